@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.25)
+project(cinn VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CINN_BUILD_PYTHON "Build the Python extension module" OFF)
+option(CINN_BUILD_TESTS "Build the C++ tests" OFF)
+option(CINN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${CINN_WERROR})
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
+                    -fno-semantic-interposition)
+
+find_package(Threads REQUIRED)
+include(third_party/llvm.cmake)
+
+# frontend/ installs as cinn/frontend/. The link gives it that name in the build tree too.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/cinn)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/frontend ${PROJECT_BINARY_DIR}/include/cinn/frontend SYMBOLIC)
+add_library(cinn_headers INTERFACE)
+target_include_directories(cinn_headers INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
+
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS cinn/*.cc frontend/*.cc)
+add_library(cinn_compiler OBJECT ${compiler_sources})
+target_link_libraries(cinn_compiler PUBLIC cinn_headers Threads::Threads)
+
+file(GLOB llvm_backend_sources CONFIGURE_DEPENDS backends/llvm/*.cc)
+add_library(cinn_llvm_backend OBJECT ${llvm_backend_sources})
+target_link_libraries(cinn_llvm_backend PRIVATE cinn_headers cinn_llvm)
+
+# Links the whole compiler into `target`, and exports only what `version_script` lists. LLVM stays
+# hidden, so the process can hold another copy of it.
+function(cinn_link_compiler target version_script)
+  target_link_libraries(${target} PRIVATE cinn_compiler cinn_llvm_backend)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
+                      LINKER:--gc-sections LINKER:-Bsymbolic-functions)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${version_script})
+endfunction()
+
+add_library(cinn SHARED)
+add_library(cinn::cinn ALIAS cinn)
+cinn_link_compiler(cinn ${PROJECT_SOURCE_DIR}/frontend/exports.map)
+target_link_libraries(cinn PUBLIC $<BUILD_INTERFACE:cinn_headers>)
+target_compile_features(cinn PUBLIC cxx_std_20)
+
+if(CINN_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(CINN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+// Integer division with a stated rounding. Every divisor is positive.
+#pragma once
+
+#include <cstdint>
+
+namespace cinn {
+
+constexpr int64_t FloorDiv(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+constexpr int64_t CeilDiv(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
+constexpr int64_t RoundUp(int64_t a, int64_t b) { return CeilDiv(a, b) * b; }
+constexpr int64_t RoundDown(int64_t a, int64_t b) { return FloorDiv(a, b) * b; }
+
+}  // namespace cinn
