@@ -1,0 +1,187 @@
+// The normal form and the questions asked of it. The rewrites are in simplify.cc.
+#include "cinn/index/index.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <ostream>
+
+#include "cinn/common/arithmetic.h"
+
+namespace cinn {
+namespace {
+
+using Kind = Atom::Kind;
+
+std::strong_ordering Compare(const Atom& a, const Atom& b) {
+  if (&a == &b) return std::strong_ordering::equal;
+  const auto head = std::tie(a.kind, a.variable, a.bound) <=> std::tie(b.kind, b.variable, b.bound);
+  return head != 0 ? head : a.operand <=> b.operand;
+}
+
+void PrintOperand(std::ostream& out, const Index& operand) {
+  const bool is_bare =
+      operand.constant() == 0 && operand.size() == 1 && operand.terms().front().coefficient == 1;
+  out << (is_bare ? "" : "(") << operand << (is_bare ? "" : ")");
+}
+
+void PrintAtom(std::ostream& out, const Atom& atom) {
+  if (atom.is_variable()) {
+    out << "i" << atom.variable;
+  } else if (atom.kind == Kind::kMin) {
+    out << "min(" << atom.operand << ", " << atom.bound << ")";
+  } else {
+    out << "(";
+    PrintOperand(out, atom.operand);
+    out << (atom.kind == Kind::kMod ? " % " : " / ") << atom.bound << ")";
+  }
+}
+
+}  // namespace
+
+Index Index::Variable(int id, int64_t extent) {
+  if (extent <= 1) return 0;
+  Atom atom{.variable = id, .bound = extent, .range = {0, extent - 1}};
+  return Index(Term{std::make_shared<const Atom>(std::move(atom)), 1});
+}
+
+Range Index::range() const {
+  Range sum{constant_, constant_};
+  for (const auto& [atom, coefficient] : terms_) {
+    sum.min += coefficient * (coefficient > 0 ? atom->range.min : atom->range.max);
+    sum.max += coefficient * (coefficient > 0 ? atom->range.max : atom->range.min);
+  }
+  return sum;
+}
+
+int64_t Index::size() const {
+  int64_t sum = 0;
+  for (const Term& term : terms_) sum += term.atom->size;
+  return sum;
+}
+
+bool Index::DependsOn(int variable) const { return Stride(variable) != 0 || !IsLinearIn(variable); }
+
+bool Index::IsLinearIn(int variable) const {
+  return std::ranges::none_of(terms_, [&](const Term& term) {
+    return !term.atom->is_variable() && term.atom->operand.DependsOn(variable);
+  });
+}
+
+int64_t Index::Stride(int variable) const {
+  for (const auto& [atom, coefficient] : terms_) {
+    if (atom->is_variable() && atom->variable == variable) return coefficient;
+  }
+  return 0;
+}
+
+bool Index::IsMultipleOf(int64_t divisor) const {
+  return constant_ % divisor == 0 && std::ranges::all_of(terms_, [&](const Term& term) {
+           return term.coefficient % divisor == 0;
+         });
+}
+
+Index Index::Substitute(const Substitution& replacement) const {
+  const auto substitute = [&](const Atom& atom) {
+    if (atom.is_variable()) return replacement(atom);
+    const Index operand = atom.operand.Substitute(replacement);
+    if (atom.kind == Kind::kMin) return Min(operand, atom.bound);
+    return atom.kind == Kind::kMod ? operand % atom.bound : operand / atom.bound;
+  };
+  Index sum;
+  for (const auto& [atom, coefficient] : terms_) {
+    sum = sum.PlusTerms(substitute(*atom) * coefficient);
+  }
+  return sum + constant_;
+}
+
+Index Index::Substitute(int variable, const Index& replacement) const {
+  if (!DependsOn(variable)) return *this;
+  return Substitute([&](const Atom& atom) {
+    return atom.variable == variable ? replacement : Variable(atom.variable, atom.bound);
+  });
+}
+
+int64_t Index::Evaluate(const std::function<int64_t(int)>& value_of) const {
+  const auto evaluate = [&](const Atom& atom) {
+    if (atom.is_variable()) return value_of(atom.variable);
+    const int64_t operand = atom.operand.Evaluate(value_of);
+    if (atom.kind == Kind::kMin) return std::min(operand, atom.bound);
+    const int64_t quotient = FloorDiv(operand, atom.bound);
+    return atom.kind == Kind::kMod ? operand - quotient * atom.bound : quotient;
+  };
+  int64_t sum = constant_;
+  for (const auto& [atom, coefficient] : terms_) sum += coefficient * evaluate(*atom);
+  return sum;
+}
+
+Index Index::PlusTerms(const Index& other) const {
+  Index sum(constant_ + other.constant_);
+  sum.terms_.reserve(terms_.size() + other.terms_.size());
+  auto left = terms_.begin();
+  auto right = other.terms_.begin();
+  while (left != terms_.end() && right != other.terms_.end()) {
+    const auto order = Compare(*left->atom, *right->atom);
+    if (order != 0) {
+      sum.terms_.push_back(order < 0 ? *left++ : *right++);
+      continue;
+    }
+    const int64_t coefficient = left->coefficient + right->coefficient;
+    if (coefficient != 0) sum.terms_.push_back({left->atom, coefficient});
+    ++left;
+    ++right;
+  }
+  sum.terms_.insert(sum.terms_.end(), left, terms_.end());
+  sum.terms_.insert(sum.terms_.end(), right, other.terms_.end());
+  return sum;
+}
+
+Index operator*(Index index, int64_t factor) {
+  if (factor == 0) return 0;
+  index.constant_ *= factor;
+  for (Index::Term& term : index.terms_) term.coefficient *= factor;
+  return index;
+}
+
+std::strong_ordering operator<=>(const Index& a, const Index& b) {
+  if (a.constant_ != b.constant_) return a.constant_ <=> b.constant_;
+  return std::lexicographical_compare_three_way(
+      a.terms_.begin(), a.terms_.end(), b.terms_.begin(), b.terms_.end(),
+      [](const Index::Term& x, const Index::Term& y) {
+        return x.coefficient != y.coefficient ? x.coefficient <=> y.coefficient
+                                              : Compare(*x.atom, *y.atom);
+      });
+}
+
+Index Flatten(std::span<const Index> coordinates, std::span<const int64_t> extents) {
+  Index offset;
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    offset = offset * extents[axis] + coordinates[axis];
+  }
+  return offset;
+}
+
+std::vector<Index> Unflatten(const Index& offset, std::span<const int64_t> extents) {
+  std::vector<Index> coordinates(extents.size());
+  int64_t stride = 1;
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    coordinates[axis] = offset / stride % extents[axis];
+    stride *= extents[axis];
+  }
+  return coordinates;
+}
+
+std::ostream& operator<<(std::ostream& out, const Index& index) {
+  if (index.is_constant()) return out << index.constant();
+  bool is_first = true;
+  for (const auto& [atom, coefficient] : index.terms()) {
+    if (!is_first) out << (coefficient < 0 ? " - " : " + ");
+    if (is_first && coefficient < 0) out << "-";
+    if (std::abs(coefficient) != 1) out << std::abs(coefficient) << "*";
+    PrintAtom(out, *atom);
+    is_first = false;
+  }
+  if (index.constant() == 0) return out;
+  return out << (index.constant() < 0 ? " - " : " + ") << std::abs(index.constant());
+}
+
+}  // namespace cinn
