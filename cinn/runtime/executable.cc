@@ -1,0 +1,47 @@
+#include "cinn/runtime/executable.h"
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+#include "cinn/runtime/execution_plan.h"
+
+namespace cinn {
+
+Executable::Executable(std::shared_ptr<const ExecutionPlan> plan,
+                       std::vector<std::string> input_names)
+    : plan_(std::move(plan)), input_names_(std::move(input_names)) {}
+
+std::vector<Tensor> Executable::Run(const std::vector<Tensor>& inputs) const {
+  if (inputs.size() != input_names_.size()) {
+    throw InvalidArgument(Cat("expected ", input_names_.size(), " inputs (", Join(input_names_),
+                              "), got ", inputs.size()));
+  }
+  std::vector<const void*> input_data;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].type() != plan_->inputs[i]) {
+      throw InvalidArgument(Cat("input '", input_names_[i], "' must be ", plan_->inputs[i],
+                                ", got ", inputs[i].type()));
+    }
+    if (inputs[i].data() == nullptr && inputs[i].type().num_elements() > 0) {
+      throw InvalidArgument(Cat("input '", input_names_[i], "' has a null data pointer"));
+    }
+    input_data.push_back(inputs[i].data());
+  }
+
+  std::vector<Tensor> outputs;
+  std::vector<void*> output_data;
+  for (const TensorType& type : plan_->outputs) {
+    output_data.push_back(outputs.emplace_back(type).data());
+  }
+  plan_->Run(input_data.data(), output_data.data());
+  return outputs;
+}
+
+const std::vector<TensorType>& Executable::input_types() const { return plan_->inputs; }
+
+const std::vector<TensorType>& Executable::output_types() const { return plan_->outputs; }
+
+int Executable::num_kernels() const { return static_cast<int>(plan_->steps.size()); }
+
+int64_t Executable::workspace_bytes() const { return plan_->workspace_bytes; }
+
+}  // namespace cinn

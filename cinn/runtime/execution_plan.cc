@@ -1,0 +1,29 @@
+#include "cinn/runtime/execution_plan.h"
+
+#include "cinn/runtime/memory_pool.h"
+
+namespace cinn {
+
+void ExecutionPlan::Run(const void* const* input_data, void* const* output_data) const {
+  const std::shared_ptr<void> workspace = workspace_bytes > 0 ? Allocate(workspace_bytes) : nullptr;
+  const auto address_of = [&](Location location) -> void* {
+    switch (location.space) {
+      case Location::Space::kInput: return const_cast<void*>(input_data[location.position]);
+      case Location::Space::kOutput: return output_data[location.position];
+      case Location::Space::kConstant: return constants[location.position].data();
+      case Location::Space::kWorkspace: break;
+    }
+    return static_cast<std::byte*>(workspace.get()) + location.position;
+  };
+
+  // Kept between calls, which then allocate nothing.
+  thread_local std::vector<void*> reused;
+  std::vector<void*>& arguments = reused;
+  for (const Step& step : steps) {
+    arguments.clear();
+    for (const Location location : step.arguments) arguments.push_back(address_of(location));
+    step.launcher->Launch(arguments.data());
+  }
+}
+
+}  // namespace cinn

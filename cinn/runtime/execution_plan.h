@@ -1,0 +1,52 @@
+// What an Executable does when it is called: which kernels run, in what order, on which memory.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cinn/runtime/executable.h"
+
+namespace cinn {
+
+// One kernel's machine code, with whatever its backend needs to start it.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+  virtual void Launch(void* const* arguments) const = 0;
+};
+
+// Where a kernel's argument is during a call.
+struct Location {
+  enum class Space : uint8_t { kInput, kOutput, kConstant, kWorkspace };
+
+  Space space;
+  int64_t
+      position;  // In the list of inputs, outputs or constants; in the workspace, a byte offset.
+};
+
+struct Step {
+  std::shared_ptr<const Launcher> launcher;
+  std::vector<Location> arguments;
+};
+
+struct ExecutionPlan {
+  std::vector<TensorType> inputs;
+  std::vector<TensorType> outputs;
+  std::vector<Tensor> constants;
+  std::vector<Step> steps;
+  int64_t workspace_bytes = 0;
+  // A call takes a few microseconds at most, so releasing a lock around it would not pay.
+  bool is_brief = false;
+
+  // Checks nothing. `input_data` and `output_data` are contiguous and of the types above. Outputs
+  // overlap nothing, and those of kMinPooledBytes or more come from Allocate.
+  void Run(const void* const* input_data, void* const* output_data) const;
+};
+
+// Lets language bindings check and allocate their own arrays, and skip Tensor.
+struct ExecutableInternals {
+  static const ExecutionPlan& Plan(const Executable& executable) { return *executable.plan_; }
+};
+
+}  // namespace cinn

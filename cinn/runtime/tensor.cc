@@ -1,0 +1,60 @@
+#include "cinn/runtime/tensor.h"
+
+#include <cstring>
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+#include "cinn/runtime/memory_pool.h"
+
+namespace cinn {
+
+Tensor::Tensor(TensorType type) : Tensor(std::move(type), nullptr) {
+  data_ = Allocate(type_.num_bytes());
+}
+
+Tensor::Tensor(TensorType type, std::shared_ptr<void> data)
+    : type_(std::move(type)), data_(std::move(data)) {
+  if (const std::string problem = ShapeProblem(type_.shape); !problem.empty()) {
+    throw InvalidArgument(Cat("Tensor: shape ", ToString(type_.shape), " ", problem));
+  }
+}
+
+Tensor Tensor::Borrow(TensorType type, void* data) {
+  return {std::move(type), std::shared_ptr<void>(std::shared_ptr<void>(), data)};
+}
+
+Tensor Tensor::FromScalars(TensorType type, const std::vector<Scalar>& values) {
+  Tensor tensor(std::move(type));
+  if (values.size() != tensor.type().num_elements()) {
+    throw InvalidArgument(Cat("Tensor: got ", values.size(), " values for ", tensor.type()));
+  }
+  for (int64_t i = 0; i < values.size(); ++i) tensor.Set(i, values[i]);
+  return tensor;
+}
+
+Scalar Tensor::At(int64_t offset) const {
+  uint64_t bits = 0;
+  std::memcpy(&bits, AddressOf(offset), SizeOf(dtype()));
+  return dtype() == kBool ? Scalar(bits != 0) : Scalar::FromBits(dtype(), bits);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the elements.
+void Tensor::Set(int64_t offset, Scalar value) {
+  const uint64_t bits = value.CastTo(dtype()).bits();
+  std::memcpy(AddressOf(offset), &bits, SizeOf(dtype()));
+}
+
+void Tensor::CheckElementSize(size_t bytes) const {
+  if (bytes != SizeOf(dtype())) {
+    throw InvalidArgument(Cat("Tensor: cannot read ", type_, " as ", bytes, "-byte elements"));
+  }
+}
+
+void* Tensor::AddressOf(int64_t offset) const {
+  if (offset < 0 || offset >= type_.num_elements()) {
+    throw InvalidArgument(Cat("Tensor: offset ", offset, " is outside ", type_));
+  }
+  return static_cast<std::byte*>(data()) + offset * SizeOf(dtype());
+}
+
+}  // namespace cinn

@@ -1,0 +1,57 @@
+/// @file
+/// Dense arrays in host memory.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cinn/common/scalar.h"
+#include "cinn/common/tensor_type.h"
+
+namespace cinn {
+
+/// A contiguous row-major array. Copies of a Tensor share its elements.
+class Tensor {
+ public:
+  /// Allocates uninitialised elements.
+  /// @throws InvalidArgument if the shape is invalid, OutOfMemory if it is too large.
+  explicit Tensor(TensorType type);
+
+  /// Uses the elements at `data` without copying them. They need no alignment.
+  Tensor(TensorType type, std::shared_ptr<void> data);
+
+  /// Like the constructor above, for memory that the caller keeps alive.
+  static Tensor Borrow(TensorType type, void* data);
+
+  /// Copies `values`, converting each to the tensor's dtype as `cast` does.
+  /// @throws InvalidArgument if their number is not the shape's.
+  static Tensor FromScalars(TensorType type, const std::vector<Scalar>& values);
+
+  const TensorType& type() const { return type_; }
+  DType dtype() const { return type_.dtype; }
+  const Shape& shape() const { return type_.shape; }
+  void* data() const { return data_.get(); }
+
+  /// The elements. Halves are uint16_t bit patterns.
+  /// @throws InvalidArgument if `Element` is not of the dtype's size.
+  template <typename Element>
+  std::span<Element> elements() const {
+    CheckElementSize(sizeof(Element));
+    return {static_cast<Element*>(data()), static_cast<size_t>(type_.num_elements())};
+  }
+
+  /// Reads and writes the element at a row-major offset, in any dtype.
+  /// @throws InvalidArgument if the offset is out of range.
+  Scalar At(int64_t offset) const;
+  void Set(int64_t offset, Scalar value);
+
+ private:
+  void CheckElementSize(size_t bytes) const;
+  void* AddressOf(int64_t offset) const;
+
+  TensorType type_;
+  std::shared_ptr<void> data_;
+};
+
+}  // namespace cinn
