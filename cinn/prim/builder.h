@@ -1,0 +1,81 @@
+// Records primitives. Ops use it to state their meaning; they have already checked their arguments,
+// so a mistake here is an InternalError.
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "cinn/common/scalar_expression.h"
+#include "cinn/prim/graph.h"
+
+namespace cinn::prim {
+
+class Builder;
+
+// A recorded tensor. The operators of ScalarExpression apply, and broadcast as NumPy does.
+class Value : public ScalarExpression<Value> {
+ public:
+  Value(Builder& builder, NodeId id) : builder_(&builder), id_(id) {}
+
+  static Value Apply(ScalarOp op, std::initializer_list<Value> operands);
+  Value Like(Scalar value) const;
+
+  Builder& builder() const { return *builder_; }
+  NodeId id() const { return id_; }
+  // Copies, because recording another node moves the nodes.
+  TensorType type() const;
+  Shape shape() const { return type().shape; }
+  DType dtype() const;
+
+ private:
+  Builder* builder_;
+  NodeId id_;
+};
+
+class Builder {
+ public:
+  // Labels the nodes recorded from now on. `op_name` must be static text.
+  void set_origin(std::string_view op_name) { origin_ = op_name; }
+
+  // The next argument of the call.
+  Value Input(const TensorType& type);
+  // Converts `value` to the type's dtype, as Cast does.
+  Value Fill(const TensorType& type, Scalar value);
+  // Shares the elements, which must not change afterwards.
+  Value Literal(const Tensor& data);
+  Value Iota(int64_t length);
+
+  // Any op but the two casts. Operands broadcast as in NumPy.
+  Value Map(ScalarOp op, const std::vector<Value>& operands);
+  // From any dtype to any other, exactly as Scalar::CastTo.
+  Value Cast(Value x, DType dtype);
+  // Between dtypes of one size. A bool reads as the byte 0 or 1, and any byte but 0 as true.
+  Value Bitcast(Value x, DType dtype);
+
+  // The tensor of `shape` whose element at AxisVariables(shape) is x[coordinates].
+  Value View(Value x, const Shape& shape, std::vector<Index> coordinates);
+  Value Reshape(Value x, const Shape& shape);
+  // Axis i of x becomes axis axes[i] of the result, and stretches if its extent is 1.
+  Value Broadcast(Value x, const Shape& shape, const Axes& axes);
+  // Aligns the trailing axes.
+  Value Broadcast(Value x, const Shape& shape);
+
+  // Drops `axes`, which are distinct and not negative. No axes means no reduction.
+  Value Reduce(ScalarOp combiner, Value x, Axes axes);
+  // Leaves each of `axes` with extent 1.
+  Value ReduceKeepingDims(ScalarOp combiner, Value x, const Axes& axes);
+
+  const Node& node(Value value) const { return graph_.nodes[value.id()]; }
+  Graph Finish(const std::vector<Value>& outputs) &&;
+
+ private:
+  Value Add(Node node);
+  Value Convert(ScalarOp cast, Value x, DType dtype);
+  Value CastToHalf(Value x, DType dtype);
+  Value CastFloatToInteger(Value x, DType dtype);
+
+  Graph graph_;
+  std::string_view origin_;
+};
+
+}  // namespace cinn::prim

@@ -1,0 +1,158 @@
+#include "cinn/prim/graph.h"
+
+#include <algorithm>
+
+#include "cinn/common/check.h"
+#include "cinn/common/overloaded.h"
+
+namespace cinn::prim {
+namespace {
+
+template <typename Plain>
+void AppendBytes(std::string& key, const Plain& value) {
+  key.append(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+template <typename Plain>
+void AppendList(std::string& key, const std::vector<Plain>& values) {
+  AppendBytes(key, values.size());
+  for (const Plain& value : values) AppendBytes(key, value);
+}
+
+void VerifyMap(const Graph& graph, const Node& node, const Map& map) {
+  std::vector<DType> dtypes;
+  for (const NodeId operand : node.operands) {
+    const TensorType& type = graph.nodes[operand].type;
+    Check(type.shape == node.type.shape, node.origin, ": a map of ", type, " gives ", node.type);
+    dtypes.push_back(type.dtype);
+  }
+  const std::string_view problem = TypeProblem(map.op, dtypes, node.type.dtype);
+  Check(problem.empty(), node.origin, ": ", Name(map.op), ": ", problem);
+}
+
+void VerifyView(const TensorType& source, const Node& node, const View& view) {
+  Check(source.dtype == node.type.dtype, node.origin, ": a view changes the dtype");
+  Check(view.coordinates.size() == source.rank(), node.origin, ": a view has the wrong rank");
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    // The range of a division is only a bound, so it may reach outside when no value does.
+    const Index& coordinate = view.coordinates[axis];
+    if (coordinate.size() > coordinate.terms().size()) continue;
+    const Range range = coordinate.range();
+    Check(range.min >= 0 && range.max < source.shape[axis], node.origin, ": a view reads outside ",
+          source);
+  }
+}
+
+void VerifyReduce(const TensorType& source, const Node& node, const Reduce& reduce) {
+  TensorType kept{source.dtype, {}};
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (!std::ranges::binary_search(reduce.axes, axis)) kept.shape.push_back(source.shape[axis]);
+  }
+  Check(kept == node.type && kept.rank() + reduce.axes.size() == source.rank(), node.origin,
+        ": reducing ", source, " cannot give ", node.type);
+  const DType operands[] = {source.dtype, source.dtype};
+  const std::string_view problem = TypeProblem(reduce.combiner, operands, source.dtype);
+  Check(problem.empty(), node.origin, ": reduce by ", Name(reduce.combiner), ": ", problem);
+}
+
+std::string Describe(const Node& node) {
+  const std::string operands = Join(node.operands, ", ", [](NodeId id) { return Cat("%", id); });
+  return std::visit(Overloaded{
+                        [](const Input& input) { return Cat("input ", input.position); },
+                        [](const Fill& fill) { return Cat("fill ", fill.value); },
+                        [](const Literal&) { return Cat("literal"); },
+                        [](const Iota&) { return Cat("iota"); },
+                        [&](const Map& map) { return Cat(Name(map.op), " ", operands); },
+                        [&](const View& view) {
+                          return Cat("view ", operands, "[", Join(view.coordinates), "]");
+                        },
+                        [&](const Reduce& reduce) {
+                          return Cat("reduce ", operands, " by ", Name(reduce.combiner), " over ",
+                                     ToString(reduce.axes));
+                        },
+                    },
+                    node.kind);
+}
+
+}  // namespace
+
+std::vector<Index> AxisVariables(const Shape& shape) {
+  std::vector<Index> variables;
+  variables.reserve(shape.size());
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    variables.push_back(Index::Variable(axis, shape[axis]));
+  }
+  return variables;
+}
+
+std::vector<Index> Apply(const View& view, const std::vector<Index>& position) {
+  std::vector<Index> source;
+  source.reserve(view.coordinates.size());
+  for (const Index& coordinate : view.coordinates) {
+    source.push_back(
+        coordinate.Substitute([&](const Atom& axis) { return position[axis.variable]; }));
+  }
+  return source;
+}
+
+std::string StructuralKey(const Node& node) {
+  std::string key;
+  AppendBytes(key, static_cast<char>(node.kind.index()));
+  AppendBytes(key, node.type.dtype);
+  AppendList(key, node.type.shape);
+  AppendList(key, node.operands);
+  std::visit(Overloaded{
+                 [&](const Input& input) { AppendBytes(key, input.position); },
+                 [&](const Fill& fill) { AppendBytes(key, fill.value.bits()); },
+                 [&](const Literal& literal) {
+                   key.append(static_cast<const char*>(literal.data.data()), node.type.num_bytes());
+                 },
+                 [](const Iota&) {},
+                 [&](const Map& map) { AppendBytes(key, map.op); },
+                 [&](const View& view) { key += Join(view.coordinates) + ";"; },
+                 [&](const Reduce& reduce) {
+                   AppendBytes(key, reduce.combiner);
+                   AppendList(key, reduce.axes);
+                 },
+             },
+             node.kind);
+  return key;
+}
+
+void Verify(const Graph& graph) {
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    for (const NodeId operand : node.operands) {
+      Check(operand >= 0 && operand < id, "%", id, " uses %", operand, " before it is defined");
+    }
+    if (const auto* input = node.As<Input>()) {
+      Check(graph.inputs.at(input->position) == node.type, "%", id, " mistypes its input");
+    } else if (const auto* fill = node.As<Fill>()) {
+      Check(fill->value.dtype() == node.type.dtype, "%", id, " mistypes its value");
+    } else {
+      Check(node.type.num_elements() > 0, "%", id, " is empty but not a fill");
+    }
+    if (const auto* map = node.As<Map>()) VerifyMap(graph, node, *map);
+    if (const auto* view = node.As<View>()) {
+      VerifyView(graph.nodes[node.operands.at(0)].type, node, *view);
+    }
+    if (const auto* reduce = node.As<Reduce>()) {
+      VerifyReduce(graph.nodes[node.operands.at(0)].type, node, *reduce);
+    }
+  }
+  for (const NodeId output : graph.outputs) {
+    Check(output >= 0 && output < graph.nodes.size(), "output %", output, " is not defined");
+  }
+}
+
+std::ostream& operator<<(std::ostream& out, const Graph& graph) {
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    out << "%" << id << ": " << node.type << " = " << Describe(node);
+    out << (node.origin.empty() ? "" : "  # ") << node.origin << "\n";
+  }
+  return out << "return " << Join(graph.outputs, ", ", [](NodeId id) { return Cat("%", id); })
+             << "\n";
+}
+
+}  // namespace cinn::prim

@@ -1,0 +1,85 @@
+// The primitive graph: what every op decomposes into, and all that later stages know.
+#pragma once
+
+#include <iosfwd>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "cinn/common/scalar_op.h"
+#include "cinn/common/tensor_type.h"
+#include "cinn/index/index.h"
+#include "cinn/runtime/tensor.h"
+
+namespace cinn::prim {
+
+// A position in Graph::nodes.
+using NodeId = int;
+
+// The argument at `position` of a call.
+struct Input {
+  int position;
+};
+
+// One value everywhere. Any empty tensor but an Input is also a Fill.
+struct Fill {
+  Scalar value;
+};
+
+// Elements known at compile time.
+struct Literal {
+  Tensor data;
+};
+
+// The int64 values 0, 1, 2... of a 1-D tensor.
+struct Iota {};
+
+// `op` on each element. All operands have the node's shape.
+struct Map {
+  ScalarOp op;
+};
+
+// Each element is the operand's at `coordinates`, in which variable k is this node's axis k.
+struct View {
+  std::vector<Index> coordinates;
+};
+
+// Combines the operand along `axes`, in any order, and drops them. The axes ascend.
+struct Reduce {
+  ScalarOp combiner;
+  Axes axes;
+};
+
+struct Node {
+  std::variant<Input, Fill, Literal, Iota, Map, View, Reduce> kind;
+  TensorType type;
+  std::vector<NodeId> operands;
+  std::string_view origin;  // The op that this came from. Static text, never the user's.
+
+  template <typename Kind>
+  const Kind* As() const {
+    return std::get_if<Kind>(&kind);
+  }
+};
+
+struct Graph {
+  std::vector<TensorType> inputs;
+  std::vector<Node> nodes;      // Operands come before their users.
+  std::vector<NodeId> outputs;  // Any nodes, repeats allowed.
+};
+
+// One variable for each axis of `shape`, numbered from 0.
+std::vector<Index> AxisVariables(const Shape& shape);
+
+// The operand's coordinates for the view's element at `position`.
+std::vector<Index> Apply(const View& view, const std::vector<Index>& position);
+
+// Equal for two nodes exactly when they compute the same thing from the same operands.
+std::string StructuralKey(const Node& node);
+
+// Throws InternalError if the graph breaks a rule stated in this file.
+void Verify(const Graph& graph);
+
+std::ostream& operator<<(std::ostream& out, const Graph& graph);
+
+}  // namespace cinn::prim
