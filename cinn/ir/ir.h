@@ -1,0 +1,149 @@
+// The loop-nest IR: loops, and explicit vector operations on single-assignment values. Every
+// decision has been made by now, so a backend only translates.
+#pragma once
+
+#include <iosfwd>
+#include <variant>
+#include <vector>
+
+#include "cinn/common/scalar_op.h"
+#include "cinn/index/index.h"
+
+namespace cinn::ir {
+
+// The index variable that counts a vector's lanes. Loops use the variables from 1 up.
+inline constexpr int kLane = 0;
+inline constexpr int kMaxLanes = 64;
+
+// Bit i is set if lane i takes part.
+using LaneMask = uint64_t;
+constexpr LaneMask FirstLanes(int count) { return ~LaneMask{0} >> (kMaxLanes - count); }
+
+struct Type {
+  DType dtype = kFloat32;
+  int lanes = 1;
+
+  bool operator==(const Type&) const = default;
+};
+
+// A position in Function::values.
+using ValueId = int;
+
+// The elements of a buffer at `offset`, which may depend on kLane. Other lanes than those of
+// `mask` touch no memory, and load an unspecified value.
+struct Address {
+  int buffer;
+  Index offset;
+  LaneMask mask = 1;
+};
+
+// The same value in every lane.
+struct Constant {
+  Scalar value;
+};
+
+// An index expression as int64.
+struct IndexValue {
+  Index index;
+};
+
+// The operands have the result's lanes.
+struct Map {
+  ScalarOp op;
+  std::vector<ValueId> operands;
+};
+
+// Picks lanes from `first` followed by `second`, which have one type. -1 leaves a lane unspecified.
+struct Shuffle {
+  ValueId first;
+  ValueId second;
+  std::vector<int> lanes;
+};
+
+struct Load {
+  Address address;
+};
+
+// The current content of one of Function::registers.
+struct Read {
+  int source;
+};
+
+using Expression = std::variant<Constant, IndexValue, Map, Shuffle, Load, Read>;
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+// Defines `value` for the rest of the block.
+struct Let {
+  ValueId value;
+  Expression expression;
+};
+
+struct Assign {
+  int destination;  // One of Function::registers.
+  ValueId value;
+};
+
+struct Store {
+  Address address;
+  ValueId value;
+  // Bypasses the cache. The store is then of a whole vector, aligned to its size.
+  bool is_streaming = false;
+};
+
+// Asks for a cache line. The offset may lie outside the buffer.
+struct Prefetch {
+  int buffer;
+  Index offset;
+};
+
+// Runs `body` with `variable` at 0 to count - 1.
+struct For {
+  int variable;
+  Index count;
+  Block body;
+};
+
+// Runs `body` if `index` is `equals`.
+struct If {
+  Index index;
+  int64_t equals;
+  Block body;
+};
+
+struct Statement {
+  std::variant<Let, Assign, Store, Prefetch, For, If> kind;
+};
+
+// No buffer overlaps one that is written.
+struct Buffer {
+  enum class Role : uint8_t {
+    kInput,
+    kOutput,   // May be read back.
+    kScratch,  // Private to a task, and undefined when it starts.
+  };
+
+  Role role;
+  DType dtype;
+  int64_t size;  // In elements.
+};
+
+// One kernel. The buffers that are not scratch are its arguments, in order.
+struct Function {
+  std::vector<Buffer> buffers;
+  std::vector<Type> values;
+  std::vector<Type> registers;
+  // Its iterations are independent: they may run in any order, on any thread.
+  For tasks;
+  // An estimate for all tasks together, from which the launcher decides how many threads to use.
+  double cycles = 0;
+};
+
+std::ostream& operator<<(std::ostream& out, Type type);
+std::ostream& operator<<(std::ostream& out, const Function& function);
+
+// Throws InternalError if the function breaks a rule stated in this file.
+void Verify(const Function& function);
+
+}  // namespace cinn::ir
