@@ -95,6 +95,22 @@ std::vector<Index> Apply(const View& view, const std::vector<Index>& position) {
   return source;
 }
 
+bool IsTooIntricate(const std::vector<Index>& coordinates) {
+  constexpr int64_t kMaxNestedAtoms = 64;
+  int64_t nested = 0;
+  for (const Index& index : coordinates) nested += index.size() - std::ssize(index.terms());
+  return nested > kMaxNestedAtoms;
+}
+
+void ReplaceNodes(Graph& graph, const std::function<NodeId(NodeId)>& replace) {
+  std::vector<NodeId> replacements(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    for (NodeId& operand : graph.nodes[id].operands) operand = replacements[operand];
+    replacements[id] = replace(id);
+  }
+  for (NodeId& output : graph.outputs) output = replacements[output];
+}
+
 std::string StructuralKey(const Node& node) {
   std::string key;
   AppendBytes(key, static_cast<char>(node.kind.index()));

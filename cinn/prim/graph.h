@@ -74,6 +74,14 @@ std::vector<Index> AxisVariables(const Shape& shape);
 // The operand's coordinates for the view's element at `position`.
 std::vector<Index> Apply(const View& view, const std::vector<Index>& position);
 
+// Composing reshapes with transposes can double the size of coordinates each time. Past this
+// point it is better to store the value.
+bool IsTooIntricate(const std::vector<Index>& coordinates);
+
+// Visits the nodes in order. Each has its operands updated first, and its users then refer to the
+// id that `replace` returns for it.
+void ReplaceNodes(Graph& graph, const std::function<NodeId(NodeId)>& replace);
+
 // Equal for two nodes exactly when they compute the same thing from the same operands.
 std::string StructuralKey(const Node& node);
 
