@@ -1,0 +1,9 @@
+/// @file
+/// The whole public API. Installed as <cinn/cinn.h>.
+#pragma once
+
+#include "cinn/common/error.h"
+#include "cinn/frontend/compile.h"
+#include "cinn/frontend/net_builder.h"
+#include "cinn/frontend/operators.h"
+#include "cinn/runtime/threads.h"
