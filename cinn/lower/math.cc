@@ -1,0 +1,196 @@
+// scripts/fit_math.py fits the coefficients, and mirrors each formula: change the two together.
+#include "cinn/lower/math.h"
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <span>
+
+namespace cinn::lower {
+namespace {
+
+using ir::Value;
+using Limits = std::numeric_limits<float>;
+
+constexpr int kFractionBits = Limits::digits - 1;
+constexpr int32_t kFractionMask = (1 << kFractionBits) - 1;
+constexpr int kExponentBias = Limits::max_exponent - 1;
+
+// These two keep a NaN in `x`. Unlike Min and Max, each is one instruction on x86.
+Value AtMost(Value x, float limit) { return Select(x > limit, limit, x); }
+Value AtLeast(Value x, float limit) { return Select(x < limit, limit, x); }
+
+// The constant term comes first.
+Value Polynomial(std::span<const float> coefficients, Value x) {
+  Value result = x.Like(coefficients.back());
+  for (size_t power = coefficients.size() - 1; power-- > 0;) {
+    result = MulAdd(result, x, coefficients[power]);
+  }
+  return result;
+}
+
+// A constant in two parts. The head is so short that its product with an exponent is exact, even
+// without fused multiply-add.
+struct SplitConstant {
+  explicit SplitConstant(double value)
+      : head(std::round(value * 0x1p16) * 0x1p-16), rest(value - head) {}
+
+  double head;
+  double rest;
+};
+
+// Adding this rounds to a whole number n, and leaves n plus two exponent biases in the low bits.
+constexpr float kRoundingShift = 0x1.8p23f + 2 * kExponentBias;
+
+// x * 2^n, given n + kRoundingShift. One factor could reach neither 2^128 nor the denormals, so
+// there are two, each with about half of n.
+Value ScaleInTwoSteps(Value x, Value shifted_n) {
+  const Value bits = shifted_n.Bitcast(kInt32);
+  const Value first = (bits << (kFractionBits - 1)) & ~kFractionMask;
+  const Value second = (bits << kFractionBits) - first;
+  return x * first.Bitcast(kFloat32) * second.Bitcast(kFloat32);
+}
+
+// exp(x) = exp(r) * 2^n, where x = r + n ln 2 and |r| <= ln 2 / 2.
+Value Exp(Value x, MathFeatures features) {
+  constexpr float kCoefficients[] = {
+      1, 1, 0.49999988f, 0.1666652f, 0.04166957f, 0.008368834f, 0.0013752211f};
+  constexpr float kZeroBelow = -104;
+  constexpr float kInfiniteAbove = 89;
+
+  Value clamped = AtMost(x, kInfiniteAbove);
+  // The instruction scales 0 to 0 however low n is, -inf included.
+  if (!features.has_scale_by_power_of_two) clamped = AtLeast(clamped, kZeroBelow);
+
+  const Value shifted_n = MulAdd(clamped, std::numbers::log2e, kRoundingShift);
+  const Value n = shifted_n - kRoundingShift;
+  const SplitConstant ln2(std::numbers::ln2);
+  const Value r = MulAdd(n, -ln2.rest, MulAdd(n, -ln2.head, clamped));
+
+  // Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
+  const Value exp_r = Select(x < kZeroBelow, 0, Polynomial(kCoefficients, r));
+  if (!features.has_scale_by_power_of_two) return ScaleInTwoSteps(exp_r, shifted_n);
+  return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {exp_r, n});
+}
+
+// x = (1 + f) * 2^exponent with 1 + f in [sqrt(1/2), sqrt(2)), and
+// ln(1 + f) = f + f_squared * curvature.
+struct LogParts {
+  Value exponent;
+  Value f;
+  Value f_squared;
+  Value curvature;
+};
+
+// The parts mean nothing unless `x` is positive and finite.
+LogParts SplitForLog(Value x) {
+  constexpr float kCoefficients[] = {-0.49999985f, 0.33333412f,  -0.25001913f,
+                                     0.19993307f,  -0.16589697f, 0.14360684f,
+                                     -0.13606225f, 0.11877588f,  -0.054690156f};
+  constexpr auto kSqrtHalfBits = std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
+
+  const Value is_denormal = x < Limits::min();
+  const Value normal = Select(is_denormal, x * (1 << kFractionBits), x);
+  const Value offset = normal.Bitcast(kInt32) - kSqrtHalfBits;
+  const Value normal_exponent = (offset >> kFractionBits).Cast(kFloat32);
+  const Value exponent = Select(is_denormal, normal_exponent - kFractionBits, normal_exponent);
+  const Value f = ((offset & kFractionMask) + kSqrtHalfBits).Bitcast(kFloat32) - 1;
+  return {exponent, f, f * f, Polynomial(kCoefficients, f)};
+}
+
+// `log_x` where `x` is positive and finite, and elsewhere what every logarithm gives.
+Value WithLogSpecialCases(Value x, Value log_x) {
+  const Value if_positive = Select(Equal(x, Limits::infinity()), x, log_x);
+  const Value otherwise = Select(Equal(x, 0), x.Like(-Limits::infinity()), Limits::quiet_NaN());
+  return Select(x > 0, if_positive, otherwise);
+}
+
+Value Log(Value x) {
+  const auto [exponent, f, f_squared, curvature] = SplitForLog(x);
+  const Value log_fraction = MulAdd(f_squared, curvature, f);
+  return WithLogSpecialCases(x, MulAdd(exponent, std::numbers::ln2, log_fraction));
+}
+
+// The logarithm to the base in which e has the logarithm `log_of_e`. Scaling Log's result would
+// double its error and miss the whole answers, so this sums the terms from the smallest up.
+Value LogToBase(Value x, double log_of_e) {
+  const auto [exponent, f, f_squared, curvature] = SplitForLog(x);
+  const SplitConstant log_e(log_of_e);
+  const SplitConstant log_2(log_of_e * std::numbers::ln2);
+  Value total = MulAdd(f, log_e.rest, exponent * log_2.rest);
+  total = MulAdd(f_squared * curvature, log_of_e, total);
+  total = MulAdd(f, log_e.head, total);
+  return WithLogSpecialCases(x, MulAdd(exponent, log_2.head, total));
+}
+
+// An odd function that rises from -1 to 1, as odds / (odds + run) for x >= 0, where
+// odds = rise * x + (root(x) * x)^2.
+//
+// One formula then serves the whole range: it is rise / run * x near zero, it cannot pass 1, and
+// the nearer it gets to 1 the less an error in the odds matters. The odds grow exponentially or
+// faster, so the root is a polynomial that is squared further to raise its degree cheaply.
+struct SCurve {
+  // root = (root^2 + offset) * x + constant
+  struct Squaring {
+    float offset;
+    float constant;
+  };
+
+  float rise;
+  float run;
+  std::span<const float> polynomial;
+  std::span<const Squaring> squarings;
+  float limit;  // Here the odds are still finite, and so large that the result is exactly 1.
+};
+
+Value Evaluate(const SCurve& curve, Value signed_x) {
+  const Value x = AtMost(Abs(signed_x), curve.limit);
+  Value root = Polynomial(curve.polynomial, x);
+  for (const auto& [offset, constant] : curve.squarings) {
+    root = MulAdd(MulAdd(root, root, offset), x, constant);
+  }
+  root = root * x;
+  const Value odds = MulAdd(x, curve.rise, root * root);
+  return CopySign(odds / (odds + curve.run), signed_x);
+}
+
+Value Tanh(Value x) {
+  constexpr float kPolynomial[] = {0.51019025f,    0.13338839f,   0.018074414f, 0.0027387254f,
+                                   0.00013829775f, 2.302154e-05f, 3.143382e-06f};
+  constexpr SCurve::Squaring kSquarings[] = {{0.1479495f, 1.2247452f}};
+  return Evaluate(
+      {.rise = 1.5f, .run = 1.5f, .polynomial = kPolynomial, .squarings = kSquarings, .limit = 10},
+      x);
+}
+
+Value Erf(Value x) {
+  constexpr float kPolynomial[] = {0.3369704f,  -0.18010028f,  0.31068978f,  -0.14660017f,
+                                   0.05093168f, -0.009591168f, 0.0009700879f};
+  constexpr SCurve::Squaring kSquarings[] = {{0.36972648f, 0.30822498f}, {0.4806707f, 1.3819737f}};
+  // rise / run is 2 / sqrt(pi), the slope at zero.
+  return Evaluate({.rise = 1.692568f,
+                   .run = 1.4999993f,
+                   .polynomial = kPolynomial,
+                   .squarings = kSquarings,
+                   .limit = 4.5f},
+                  x);
+}
+
+}  // namespace
+
+std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features) {
+  if (x.type().dtype != kFloat32) return std::nullopt;
+  switch (op) {
+    case ScalarOp::kExp: return Exp(x, features);
+    case ScalarOp::kLog: return Log(x);
+    case ScalarOp::kLog2: return LogToBase(x, std::numbers::log2e);
+    case ScalarOp::kLog10: return LogToBase(x, std::numbers::log10e);
+    case ScalarOp::kTanh: return Tanh(x);
+    case ScalarOp::kErf: return Erf(x);
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace cinn::lower
