@@ -1,0 +1,51 @@
+"""The engines in the race. Only the process that runs one imports its framework."""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workloads import Array, Workload
+
+OURS = "cinn"
+LIMIT = "stream"
+PEERS = ("eager", "inductor", "xla")
+COMPILERS = (OURS, "inductor", "xla")
+
+_CLASSES = {
+    OURS: ("engines.cinn_host", "CinnHost"),
+    "eager": ("engines.pytorch", "Eager"),
+    "inductor": ("engines.pytorch", "Inductor"),
+    "xla": ("engines.xla", "Xla"),
+    LIMIT: ("engines.stream", "Stream"),
+}
+NAMES = tuple(_CLASSES)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """A workload bound to its inputs."""
+
+    call: Callable[[], Sequence[Any]]  # Returns once the results are complete.
+    num_kernels: int | None = None
+
+
+class Engine(ABC):
+    @abstractmethod
+    def version(self) -> str:
+        """The framework and its version, for the report."""
+
+    def place(self, inputs: list[Array]) -> Sequence[Any]:
+        """Converts the inputs to what `bind` takes. This is never timed."""
+        return inputs
+
+    @abstractmethod
+    def bind(self, workload: Workload, inputs: Sequence[Any]) -> Runner:
+        """Readies a workload. Together with the first call, this counts as compile time."""
+
+
+def create(name: str) -> Engine:
+    module, class_name = _CLASSES[name]
+    engine: Engine = getattr(importlib.import_module(module), class_name)()
+    return engine

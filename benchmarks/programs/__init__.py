@@ -1,0 +1,14 @@
+"""The benchmark's programs, written once for each framework under the same function names.
+
+Each takes the workload's inputs and returns a list of contiguous results. The constants that all
+spellings must agree on are here.
+"""
+
+ADAM_BETA1 = 0.9
+ADAM_BETA2 = 0.999
+ADAM_EPSILON = 1e-8
+ADAM_STEP_SIZE = 1e-3  # With the bias correction folded in, as optimisers do.
+NORM_EPSILON = 1e-5
+NORM_GROUPS = 32
+RMS_EPSILON = 1e-6
+SOFTMAX_SCALE = 0.125

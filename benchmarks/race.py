@@ -1,0 +1,94 @@
+"""Races cinn against PyTorch eager, torch.compile (Inductor) and jax.jit (XLA).
+
+Every engine has its own process. Its results are checked against float64, and then the engines
+take turns for several rounds. Times are medians. The exit status is 1 if cinn gets a result wrong.
+
+The peers come with cinn's `benchmark` extra. Inductor and the streaming limit also need C and C++
+compilers with OpenMP.
+"""
+
+import argparse
+import dataclasses
+import json
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import engines
+import report
+from engine_process import Contestant, EngineProcess, set_environment
+from reference import expected_outputs, relative_error
+from results import Result
+from workloads import SUITES, Workload
+
+WORKLOADS = {workload.name: workload for suite in SUITES.values() for workload in suite}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    selection = parser.add_mutually_exclusive_group()
+    selection.add_argument("--suite", choices=SUITES, default="standard")
+    selection.add_argument(
+        "--only", nargs="+", choices=WORKLOADS, metavar="NAME", help="any of: %(choices)s"
+    )
+    parser.add_argument("--engines", nargs="+", choices=engines.NAMES, default=engines.NAMES)
+    parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also save every measurement")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return arguments
+
+
+def race(workload: Workload, processes: Mapping[str, EngineProcess], rounds: int) -> Result:
+    result = Result(workload.name)
+    expected = expected_outputs(workload)
+    for name, process in processes.items():
+        if name == engines.LIMIT:
+            if workload.memory_bound:
+                process.run(Contestant.load, workload)
+                result.round_seconds[name] = []
+            continue
+        first_run = process.run(Contestant.load, workload)
+        result.errors[name] = relative_error(first_run.outputs, expected)
+        if result.errors[name] > workload.tolerance:
+            continue
+        result.round_seconds[name] = []
+        if name in engines.COMPILERS:
+            result.compile_seconds[name] = first_run.compile_seconds
+        if name == engines.OURS:
+            result.num_kernels = first_run.num_kernels
+
+    for _ in range(rounds):
+        for name, seconds in result.round_seconds.items():
+            seconds.append(processes[name].run(Contestant.time_round))
+    return result
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    names = list(dict.fromkeys(arguments.engines))
+    workloads = [WORKLOADS[name] for name in arguments.only or []] or SUITES[arguments.suite]
+
+    results = []
+    with ExitStack() as stack:
+        set_environment(cache_folder=stack.enter_context(tempfile.TemporaryDirectory()))
+        processes = {name: stack.enter_context(closing(EngineProcess(name))) for name in names}
+        setup = report.describe_setup(p.run(Contestant.version) for p in processes.values())
+        for number, workload in enumerate(workloads, start=1):
+            print(f"[{number}/{len(workloads)}] {workload.name}", file=sys.stderr)
+            results.append(race(workload, processes, arguments.rounds))
+
+    print(f"{setup}\n\nRun time\n\n{report.run_time_table(results, names)}")
+    if any(result.compile_seconds for result in results):
+        print(f"\nCompile time\n\n{report.compile_time_table(results)}")
+    if arguments.json:
+        measurements = {"setup": setup, "results": [dataclasses.asdict(r) for r in results]}
+        arguments.json.write_text(json.dumps(measurements, indent=2))
+    return int(any(result.is_wrong(engines.OURS) for result in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

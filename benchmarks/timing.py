@@ -1,0 +1,27 @@
+"""Times a call in the current process."""
+
+import math
+import statistics
+import time
+import timeit
+from collections.abc import Callable
+
+# Faster calls are timed in batches of this length, which hides the cost of reading the clock.
+_SHORTEST_SAMPLE = 2e-4
+_FEWEST_SAMPLES = 3
+
+
+def median_seconds(call: Callable[[], object], duration: float = 0.2) -> float:
+    """The median time of `call`, repeated for about `duration` seconds."""
+    timer = timeit.Timer(call)
+    # These calls also wake the engine's threads and refill the caches after another engine's turn.
+    estimate = min(_sample(timer, 1, duration / 4))
+    return statistics.median(_sample(timer, math.ceil(_SHORTEST_SAMPLE / estimate), duration))
+
+
+def _sample(timer: timeit.Timer, batch: int, duration: float) -> list[float]:
+    deadline = time.perf_counter() + duration
+    samples: list[float] = []
+    while len(samples) < _FEWEST_SAMPLES or time.perf_counter() < deadline:
+        samples.append(timer.timeit(batch) / batch)
+    return samples

@@ -1,0 +1,100 @@
+"""What is raced: each workload's name, the program that it runs and its inputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Input:
+    """Standard normal floats, or integers from their dtype's whole range."""
+
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+    nonnegative: bool = False
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        values: Array
+        if np.issubdtype(self.dtype, np.integer):
+            limits = np.iinfo(self.dtype)
+            values = rng.integers(limits.min, limits.max, self.shape, endpoint=True)
+        else:
+            values = rng.standard_normal(self.shape, dtype=np.float32)
+        return (np.abs(values) if self.nonnegative else values).astype(self.dtype)
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    inputs: list[Input]
+    program: str = ""  # A function of every module in programs/, if it is not called `name`.
+    tolerance: float = 1e-5  # On the relative error in norm, against float64.
+    memory_bound: bool = True  # If so, it is also compared with the streaming limit.
+
+    @property
+    def function_name(self) -> str:
+        return self.program or self.name
+
+    def draw_inputs(self) -> list[Array]:
+        """Returns the same values in every process."""
+        rng = np.random.default_rng(0)
+        return [spec.draw(rng) for spec in self.inputs]
+
+
+def f32(*shape: int) -> Input:
+    return Input(shape)
+
+
+STANDARD = [
+    Workload("tiny_add", 2 * [f32(1024)], program="add", memory_bound=False),
+    Workload("dropout_infer", [f32(128, 64, 32)]),
+    Workload("add_dropout_relu", 2 * [f32(2048, 2048)]),
+    Workload("channel_bias_relu", [f32(16, 64, 56, 56), f32(64, 1, 1)], program="bias_relu"),
+    Workload("bias_gelu", [f32(512, 3072), f32(3072)]),
+    Workload("adam", [*3 * [f32(2097152)], Input((2097152,), nonnegative=True)]),
+    Workload("softmax", [f32(48, 256, 256)], program="scaled_softmax"),
+    Workload("residual_layernorm", 2 * [f32(2048, 768)] + 2 * [f32(768)]),
+    Workload("rmsnorm", [f32(512, 4096), f32(4096)]),
+    Workload("logsumexp", [f32(128, 32000)]),
+    Workload("column_sum", [f32(4096, 1024)]),
+    Workload("channel_moments", [f32(16, 64, 56, 56)]),
+    Workload("transpose_add", 2 * [f32(2048, 2048)]),
+]
+
+# Shapes and dtypes that a schedule tuned only for the table above would handle badly.
+AWKWARD = [
+    Workload("bias_relu_rows_of_3", [f32(1000000, 3), f32(3)], program="bias_relu"),
+    Workload("rmsnorm_rows_of_3", [f32(1000000, 3), f32(3)], program="rmsnorm"),
+    Workload("softmax_rows_of_10", [f32(200000, 10)], program="scaled_softmax"),
+    Workload("softmax_one_row", [f32(1, 4000037)], program="scaled_softmax"),
+    Workload("softmax_middle_axis", [f32(64, 37, 1021)]),
+    Workload(
+        "layernorm_prime", 2 * [f32(1009, 1013)] + 2 * [f32(1013)], program="residual_layernorm"
+    ),
+    Workload("column_sum_tall", [f32(500000, 7)], program="column_sum"),
+    Workload("transpose_add_prime", [f32(1531, 1021), f32(1021, 1531)], program="transpose_add"),
+    Workload("nchw_to_nhwc", [f32(16, 48, 57, 57)]),
+    Workload("group_norm", [f32(8, 96, 57, 57), f32(96), f32(96)]),
+    Workload("strided_product", [f32(2047, 2050)]),
+    Workload(
+        "bias_gelu_float16",
+        [Input((1024, 3072), "float16"), Input((3072,), "float16")],
+        program="bias_gelu",
+        tolerance=1e-3,
+    ),
+    Workload(
+        "softmax_float64",
+        [Input((2003, 509), "float64")],
+        program="scaled_softmax",
+        tolerance=1e-13,
+    ),
+    Workload(
+        "add_relu_int8", 2 * [Input((2047, 2049), "int8")], program="bias_relu", tolerance=0.0
+    ),
+]
+
+SUITES = {"standard": STANDARD, "awkward": AWKWARD}
