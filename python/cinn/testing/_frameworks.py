@@ -1,0 +1,36 @@
+"""Works with Paddle and PyTorch when a test has imported them, without importing either."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import cinn.runtime
+
+_SEED = 1234
+
+
+def seed_generators() -> None:
+    np.random.seed(_SEED)
+    cinn.runtime.seed(_SEED)
+    if paddle := sys.modules.get("paddle"):
+        paddle.seed(_SEED)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(_SEED)
+
+
+def to_numpy(value: Any) -> NDArray[Any]:
+    """Return a tensor of any framework as an array, with bfloat16 as uint16 bit patterns."""
+    paddle = sys.modules.get("paddle")
+    torch = sys.modules.get("torch")
+    if paddle and isinstance(value, paddle.Tensor):
+        value = value.numpy()
+    elif torch and isinstance(value, torch.Tensor):
+        value = value.detach().cpu()
+        if value.dtype == torch.bfloat16:
+            value = value.view(torch.int16).numpy().view(np.uint16)
+        else:
+            value = value.numpy()
+    array = np.asarray(value)
+    return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
