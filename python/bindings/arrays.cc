@@ -1,0 +1,164 @@
+#include "python/bindings/arrays.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+#include "cinn/runtime/memory_pool.h"
+
+namespace cinn::python {
+namespace {
+
+namespace py = pybind11;
+
+int TypeNumber(DType dtype) {
+  switch (dtype) {
+    case kBool: return NPY_BOOL;
+    case kInt8: return NPY_INT8;
+    case kInt16: return NPY_INT16;
+    case kInt32: return NPY_INT32;
+    case kInt64: return NPY_INT64;
+    case kUInt8: return NPY_UINT8;
+    case kUInt16:
+    case kBFloat16: return NPY_UINT16;
+    case kUInt32: return NPY_UINT32;
+    case kUInt64: return NPY_UINT64;
+    case kFloat16: return NPY_FLOAT16;
+    case kFloat32: return NPY_FLOAT32;
+    case kFloat64: break;
+  }
+  return NPY_FLOAT64;
+}
+
+py::object StealOrThrow(PyObject* object) {
+  if (object == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(object);
+}
+
+PyArrayObject* AsNumpy(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+std::span<const npy_intp> ShapeOf(PyArrayObject* array) {
+  return {PyArray_DIMS(array), static_cast<size_t>(PyArray_NDIM(array))};
+}
+
+bool HasDType(PyArrayObject* array, DType dtype) {
+  const int actual = PyArray_TYPE(array);
+  if (actual == TypeNumber(dtype)) return true;
+  // C's long and long long are both int64, under two numbers.
+  if (PyTypeNum_ISINTEGER(actual)) return PyArray_EquivTypenums(actual, TypeNumber(dtype)) != 0;
+  // Recognised by name, so that ml_dtypes is neither imported nor required.
+  return dtype == kBFloat16 &&
+         std::string_view(PyArray_DESCR(array)->typeobj->tp_name) == "ml_dtypes.bfloat16";
+}
+
+bool HasShape(PyArrayObject* array, const TensorType& type, ShapeRule rule) {
+  if (rule == ShapeRule::kSameElementCount) return PyArray_SIZE(array) == type.num_elements();
+  return std::ranges::equal(ShapeOf(array), type.shape);
+}
+
+std::string DTypeName(py::handle array) { return py::str(array.attr("dtype").attr("name")); }
+
+std::string Describe(py::handle array) {
+  return Cat(DTypeName(array), "[", Join(ShapeOf(AsNumpy(array))), "]");
+}
+
+py::object ToArray(py::handle value, std::string_view role, std::string_view name) {
+  if (IsArray(value)) return py::reinterpret_borrow<py::object>(value);
+
+  auto array = py::reinterpret_steal<py::object>(PyArray_FROM_O(value.ptr()));
+  if (array && PyArray_TYPE(AsNumpy(array)) != NPY_OBJECT) return array;
+  const std::string message =
+      Cat(role, " '", name, "' must be a NumPy array, got ", Py_TYPE(value.ptr())->tp_name);
+  if (array) throw py::type_error(message);
+  py::raise_from(PyExc_TypeError, message.c_str());
+  throw py::error_already_set();
+}
+
+py::object ContiguousNativeCopy(PyArrayObject* array) {
+  PyArray_Descr* native = PyArray_DescrNewByteorder(PyArray_DESCR(array), NPY_NATIVE);
+  if (native == nullptr) throw py::error_already_set();
+  // Takes over the reference to `native`.
+  return StealOrThrow(PyArray_FromArray(array, native, NPY_ARRAY_CARRAY_RO));
+}
+
+// With null `data`, NumPy allocates the elements.
+py::object MakeArray(const TensorType& type, void* data) {
+  return StealOrThrow(PyArray_NewFromDescr(
+      &PyArray_Type, PyArray_DescrFromType(TypeNumber(type.dtype)), type.rank(), type.shape.data(),
+      /*strides=*/nullptr, data, data == nullptr ? 0 : NPY_ARRAY_CARRAY, /*obj=*/nullptr));
+}
+
+py::capsule Owner(std::shared_ptr<void> memory) {
+  using Memory = std::shared_ptr<void>;
+  auto held = std::make_unique<Memory>(std::move(memory));
+  py::capsule owner(held.get(), [](void* pointer) { delete static_cast<Memory*>(pointer); });
+  std::ignore = held.release();
+  return owner;
+}
+
+}  // namespace
+
+void ImportNumpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw py::error_already_set();
+}
+
+Array ReadArray(py::handle value, const TensorType& type, ShapeRule rule, std::string_view role,
+                std::string_view name) {
+  py::object array = ToArray(value, role, name);
+  if (!HasDType(AsNumpy(array), type.dtype) || !HasShape(AsNumpy(array), type, rule)) {
+    const char* hint = type.dtype == kBFloat16 ? " (as uint16 bits or ml_dtypes.bfloat16)" : "";
+    throw InvalidArgument(
+        Cat(role, " '", name, "' must be ", type, hint, ", got ", Describe(array)));
+  }
+  if (!PyArray_IS_C_CONTIGUOUS(AsNumpy(array)) || PyArray_ISBYTESWAPPED(AsNumpy(array))) {
+    array = ContiguousNativeCopy(AsNumpy(array));
+  }
+  void* data = PyArray_DATA(AsNumpy(array));
+  return {std::move(array), data};
+}
+
+Array NewArray(const TensorType& type) {
+  const int64_t bytes = type.num_bytes();
+  if (bytes < kMinPooledBytes) {
+    py::object array = MakeArray(type, nullptr);
+    void* data = PyArray_DATA(AsNumpy(array));
+    return {std::move(array), data};
+  }
+  std::shared_ptr<void> memory = Allocate(bytes);
+  void* data = memory.get();
+  py::object array = MakeArray(type, data);
+  if (PyArray_SetBaseObject(AsNumpy(array), Owner(std::move(memory)).release().ptr()) < 0) {
+    throw py::error_already_set();
+  }
+  return {std::move(array), data};
+}
+
+py::object CopyToArray(const Tensor& tensor) {
+  Array array = NewArray(tensor.type());
+  std::memcpy(array.data, tensor.data(), tensor.type().num_bytes());
+  return std::move(array.owner);
+}
+
+void CopyFromArray(py::handle value, std::string_view role, std::string_view name,
+                   const Tensor& tensor) {
+  const Array array = ReadArray(value, tensor.type(), ShapeRule::kSameElementCount, role, name);
+  std::memcpy(tensor.data(), array.data, tensor.type().num_bytes());
+}
+
+bool IsArray(py::handle value) { return PyArray_Check(value.ptr()); }
+
+TensorType TypeOfArray(py::handle array) {
+  const std::span<const npy_intp> shape = ShapeOf(AsNumpy(array));
+  return {ParseDType(DTypeName(array)), Shape(shape.begin(), shape.end())};
+}
+
+py::object FromNumpyScalar(py::handle value) {
+  if (PyArray_IsScalar(value.ptr(), Generic)) return value.attr("item")();
+  return py::reinterpret_borrow<py::object>(value);
+}
+
+}  // namespace cinn::python

@@ -1,0 +1,39 @@
+// How Python values become arguments. Every file that binds a function includes this, so that all
+// of them agree.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "cinn/common/scalar.h"
+#include "python/bindings/values.h"
+
+namespace pybind11::detail {
+
+template <>
+struct type_caster<cinn::DType> {
+  PYBIND11_TYPE_CASTER(cinn::DType, io_name("Type | str", "str"));
+
+  bool load(handle source, bool /*convert*/) {
+    const std::optional<cinn::DType> dtype = cinn::python::ReadDType(source);
+    if (dtype) value = *dtype;
+    return dtype.has_value();
+  }
+
+  static handle cast(cinn::DType dtype, return_value_policy /*policy*/, handle /*parent*/) {
+    return str(cinn::Name(dtype)).release();
+  }
+};
+
+template <>
+struct type_caster<cinn::Scalar> {
+  PYBIND11_TYPE_CASTER(cinn::Scalar, const_name("float"));
+
+  bool load(handle source, bool /*convert*/) {
+    const std::optional<cinn::Scalar> number = cinn::python::ReadNumber(source);
+    if (number) value = *number;
+    return number.has_value();
+  }
+};
+
+}  // namespace pybind11::detail

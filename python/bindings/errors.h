@@ -1,0 +1,14 @@
+// C++ exceptions as Python exceptions.
+#pragma once
+
+#include <exception>
+
+namespace cinn::python {
+
+// Sets the Python error that stands for one of cinn's exceptions, and rethrows any other.
+void TranslateError(std::exception_ptr error);
+
+// Sets the Python error for the exception being handled, for code that pybind11 does not wrap.
+void SetErrorFromCurrentException() noexcept;
+
+}  // namespace cinn::python

@@ -1,0 +1,187 @@
+#include "python/bindings/executable.h"
+
+#include <pybind11/stl.h>
+#include <structmember.h>
+
+#include <algorithm>
+#include <array>
+#include <memory_resource>
+#include <optional>
+
+#include "cinn/common/text.h"
+#include "cinn/runtime/execution_plan.h"
+#include "python/bindings/arrays.h"
+#include "python/bindings/errors.h"
+#include "python/bindings/gil.h"
+
+namespace cinn::python {
+namespace {
+
+namespace py = pybind11;
+
+constexpr const char* kDoc = R"(A compiled program, made by `cinn.compile`.
+
+Call it with one NumPy array for each input, by position or by name. It returns a tuple of new
+arrays, one for each output. Many threads may call it at once.)";
+
+struct ExecutableObject {
+  PyObject base;
+  vectorcallfunc call;
+  Executable executable;
+};
+
+PyTypeObject* executable_type = nullptr;
+
+Executable& Unwrap(PyObject* self) { return reinterpret_cast<ExecutableObject*>(self)->executable; }
+
+using Arguments = std::span<PyObject* const>;
+
+// Puts the arguments of a call in the order of `names`. The values of `keywords`, a tuple or null,
+// follow the positional ones in memory.
+std::vector<PyObject*> MatchArguments(const std::vector<std::string>& names, Arguments positional,
+                                      PyObject* keywords) {
+  const auto error = [&](const auto&... problem) {
+    return py::type_error(Cat(problem..., "; the inputs are (", Join(names), ")"));
+  };
+  if (positional.size() > names.size()) {
+    throw error("expected ", names.size(), " inputs, got ", positional.size());
+  }
+  std::vector<PyObject*> matched(names.size(), nullptr);
+  std::ranges::copy(positional, matched.begin());
+
+  const Py_ssize_t num_keywords = keywords == nullptr ? 0 : PyTuple_GET_SIZE(keywords);
+  for (Py_ssize_t i = 0; i < num_keywords; ++i) {
+    const std::string keyword = py::str(PyTuple_GET_ITEM(keywords, i));
+    const auto found = std::ranges::find(names, keyword);
+    if (found == names.end()) throw error("there is no input '", keyword, "'");
+    PyObject*& slot = matched[found - names.begin()];
+    if (slot != nullptr) throw error("input '", keyword, "' is given twice");
+    slot = positional.data()[positional.size() + i];
+  }
+
+  if (const auto missing = std::ranges::find(matched, nullptr); missing != matched.end()) {
+    throw error("input '", names[missing - matched.begin()], "' is missing");
+  }
+  return matched;
+}
+
+py::tuple Run(const Executable& executable, Arguments arguments) {
+  const ExecutionPlan& plan = ExecutableInternals::Plan(executable);
+  // The lists below stay on the stack unless there are dozens of arrays.
+  std::array<std::byte, 512> stack;
+  std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+  std::pmr::vector<py::object> inputs(arguments.size(), &memory);
+  std::pmr::vector<const void*> input_data(arguments.size(), &memory);
+  std::pmr::vector<void*> output_data(plan.outputs.size(), &memory);
+
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    Array input = ReadArray(arguments[i], plan.inputs[i], ShapeRule::kExact, "input",
+                            executable.input_names()[i]);
+    input_data[i] = input.data;
+    inputs[i] = std::move(input.owner);
+  }
+  py::tuple outputs(plan.outputs.size());
+  for (size_t i = 0; i < plan.outputs.size(); ++i) {
+    Array output = NewArray(plan.outputs[i]);
+    output_data[i] = output.data;
+    PyTuple_SET_ITEM(outputs.ptr(), i, output.owner.release().ptr());
+  }
+
+  std::optional<ReleasedGil> released;
+  if (!plan.is_brief) released.emplace();
+  plan.Run(input_data.data(), output_data.data());
+  released.reset();
+  return outputs;
+}
+
+PyObject* Call(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
+  try {
+    const Executable& executable = Unwrap(self);
+    const std::vector<std::string>& names = executable.input_names();
+    const Arguments positional(arguments, PyVectorcall_NARGS(count));
+    if (keywords == nullptr && positional.size() == names.size()) [[likely]] {
+      return Run(executable, positional).release().ptr();
+    }
+    return Run(executable, MatchArguments(names, positional, keywords)).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
+// A CPython function that returns `Read(executable)`.
+template <auto Read, typename... Unused>
+PyObject* Getter(PyObject* self, Unused... /*unused*/) {
+  try {
+    return py::cast(std::invoke(Read, Unwrap(self))).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
+std::string Describe(const Executable& executable) {
+  std::vector<std::string> inputs;
+  for (const TensorType& type : executable.input_types()) {
+    inputs.push_back(Cat(executable.input_names()[inputs.size()], ": ", type));
+  }
+  return Cat("<cinn.Executable (", Join(inputs), ") -> (", Join(executable.output_types()), ")>");
+}
+
+void Deallocate(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  std::destroy_at(&Unwrap(self));
+  type->tp_free(self);
+  Py_DECREF(type);  // Each instance of a heap type holds a reference to it.
+}
+
+}  // namespace
+
+void BindExecutable(py::module_& module) {
+  static PyGetSetDef properties[] = {
+      {.name = "input_names",
+       .get = Getter<&Executable::input_names, void*>,
+       .doc = "The ids of the inputs, in the order that a call takes them."},
+      {.name = "num_kernels",
+       .get = Getter<&Executable::num_kernels, void*>,
+       .doc = "The number of kernels that one call launches."},
+      {.name = "workspace_bytes",
+       .get = Getter<&Executable::workspace_bytes, void*>,
+       .doc = "The bytes that one call needs for values passed between kernels."},
+      {},
+  };
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(ExecutableObject, call), READONLY},
+      {},
+  };
+  PyType_Slot slots[] = {
+      {Py_tp_doc, const_cast<char*>(kDoc)},
+      {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+      {Py_tp_repr, reinterpret_cast<void*>(Getter<Describe>)},
+      {Py_tp_dealloc, reinterpret_cast<void*>(Deallocate)},
+      {Py_tp_getset, properties},
+      {Py_tp_members, members},
+      {},
+  };
+  PyType_Spec spec = {
+      .name = "cinn.Executable",
+      .basicsize = sizeof(ExecutableObject),
+      .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE |
+               Py_TPFLAGS_DISALLOW_INSTANTIATION,
+      .slots = slots,
+  };
+  PyObject* type = PyType_FromSpec(&spec);
+  if (type == nullptr) throw py::error_already_set();
+  executable_type = reinterpret_cast<PyTypeObject*>(type);
+  module.attr("Executable") = py::handle(type);
+}
+
+py::object WrapExecutable(Executable executable) {
+  ExecutableObject* self = PyObject_New(ExecutableObject, executable_type);
+  if (self == nullptr) throw py::error_already_set();
+  self->call = Call;
+  std::construct_at(&self->executable, std::move(executable));
+  return py::reinterpret_steal<py::object>(&self->base);
+}
+
+}  // namespace cinn::python

@@ -1,0 +1,33 @@
+#include "cinn/compile/driver.h"
+#include "cinn/graph/variable.h"
+#include "cinn/runtime/threads.h"
+#include "python/bindings/arrays.h"
+#include "python/bindings/bindings.h"
+#include "python/bindings/errors.h"
+#include "python/bindings/executable.h"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace cinn::python;  // NOLINT(google-build-using-namespace)
+
+  module.doc() = "The compiler's bindings. Private: import these names from cinn's modules.";
+  module.attr("__version__") = CINN_VERSION;
+  pybind11::register_local_exception_translator(TranslateError);
+  ImportNumpy();
+
+  BindExecutable(module);
+  BindTarget(module);
+  BindTensor(module);
+  BindVariable(module);
+  BindProgram(module);
+  BindNetBuilder(module);
+
+  module.def("get_num_threads", cinn::NumThreads,
+             "The number of threads that run large kernels, the calling one included.");
+  module.def("set_num_threads", cinn::SetNumThreads, pybind11::arg("count"),
+             "Sets the number of threads for all later calls. Results do not depend on it.");
+  module.def("reset_name_id", cinn::ResetNameId, "Restarts the numbering of generated ids.");
+  module.def(
+      "_canonical_dtype", [](std::string_view name) { return cinn::Name(cinn::ParseDType(name)); },
+      pybind11::arg("name"));
+  module.def("_compilation_count", cinn::CompilationCount);
+}

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <list>
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+#include "cinn/frontend/compile.h"
+#include "python/bindings/arrays.h"
+#include "python/bindings/bindings.h"
+#include "python/bindings/casters.h"
+#include "python/bindings/executable.h"
+#include "python/bindings/gil.h"
+#include "python/bindings/scope.h"
+
+namespace cinn::python {
+namespace {
+
+namespace py = pybind11;
+using py::literals::operator""_a;
+using Variables = std::vector<Variable>;
+
+// Lists a program, for its lifetime, as one that the compiler reads without the GIL. Its
+// instructions must not change meanwhile. The GIL guards the list.
+class BeingCompiled {
+ public:
+  explicit BeingCompiled(const Program& program)
+      : entry_(Programs().insert(Programs().end(), &program)) {}
+  BeingCompiled(const BeingCompiled&) = delete;
+  BeingCompiled& operator=(const BeingCompiled&) = delete;
+  ~BeingCompiled() { Programs().erase(entry_); }
+
+  static bool Includes(const Instruction& instruction) {
+    return std::ranges::any_of(Programs(), [&](const Program* program) {
+      return std::ranges::any_of(program->instructions(), [&](const Instruction& listed) {
+        return listed.outputs() == instruction.outputs();
+      });
+    });
+  }
+
+ private:
+  static std::list<const Program*>& Programs() {
+    static std::list<const Program*> programs;
+    return programs;
+  }
+
+  std::list<const Program*>::iterator entry_;
+};
+
+// Calls Compile, CompileCached or Explain without the GIL. `target` is a copy, since Python can
+// change the original.
+template <typename Result, typename... Extra>
+Result CallCompiler(Result (*function)(const Program&, const Variables&, const Variables&,
+                                       const Target&, Extra...),
+                    const Program& program, const Variables& inputs, const Variables& outputs,
+                    Target target, Extra... extra) {
+  const BeingCompiled listed(program);
+  const ReleasedGil released;
+  return function(program, inputs, outputs, target, extra...);
+}
+
+std::vector<Tensor> BuildAndGetOutput(const Program& program, const Target& target,
+                                      const Variables& feed_list,
+                                      const std::vector<py::object>& feed_datas,
+                                      const Variables& fetch_list,
+                                      const std::vector<std::string>& passes, Scope* scope) {
+  if (!passes.empty()) {
+    py::set_error(PyExc_NotImplementedError,
+                  Cat("build_and_get_output: passes cannot be chosen yet, got (", Join(passes),
+                      "); an empty list runs the default pipeline")
+                      .c_str());
+    throw py::error_already_set();
+  }
+  if (feed_datas.size() != feed_list.size()) {
+    throw InvalidArgument(Cat("build_and_get_output: expected ", feed_list.size(), " arrays for (",
+                              Join(feed_list), "), got ", feed_datas.size()));
+  }
+  std::vector<Array> arrays;
+  std::vector<Tensor> fed;
+  for (size_t i = 0; i < feed_list.size(); ++i) {
+    const Variable& input = feed_list[i];
+    arrays.push_back(
+        ReadArray(feed_datas[i], input.type(), ShapeRule::kSameElementCount, "input", input.id()));
+    fed.push_back(Tensor::Borrow(input.type(), arrays.back().data));
+  }
+
+  const Executable executable = CallCompiler(CompileCached, program, feed_list, fetch_list, target);
+  std::vector<Tensor> fetched = [&] {
+    const ReleasedGil released;
+    return executable.Run(fed);
+  }();
+
+  if (scope != nullptr) {
+    for (size_t i = 0; i < fed.size(); ++i) {
+      const Tensor copy(fed[i].type());
+      CopyFromArray(arrays[i].owner, "input", feed_list[i].id(), copy);
+      scope->tensors.insert_or_assign(feed_list[i].id(), copy);
+    }
+    for (size_t i = 0; i < fetched.size(); ++i) {
+      scope->tensors.insert_or_assign(fetch_list[i].id(), fetched[i]);
+    }
+  }
+  return fetched;
+}
+
+Instruction InstructionAt(const Program& program, int64_t position) {
+  const auto size = static_cast<int64_t>(program.size());
+  if (position < -size || position >= size) {
+    throw py::index_error(Cat("no instruction ", position, " in a program of ", size));
+  }
+  return program[position < 0 ? position + size : position];
+}
+
+using AttributeValue = std::variant<Scalar, std::string, std::vector<int64_t>, std::vector<double>,
+                                    std::vector<std::string>>;
+
+void SetAttribute(Instruction& instruction, const std::string& key, const AttributeValue& value) {
+  if (BeingCompiled::Includes(instruction)) {
+    throw Error("set_attr: another thread is compiling this instruction");
+  }
+  Attribute attribute = std::visit([](const auto& held) { return Attribute(held); }, value);
+  // Python spells a dtype as a string.
+  const auto old = instruction.attrs().find(key);
+  if (old != instruction.attrs().end() && std::holds_alternative<DType>(old->second)) {
+    if (const auto* name = std::get_if<std::string>(&value)) attribute = ParseDType(*name);
+  }
+  instruction.SetAttr(key, std::move(attribute));
+}
+
+template <typename Value>
+std::optional<Value> ConvertAttribute(const Attribute& attribute) {
+  if constexpr (std::is_arithmetic_v<Value>) {
+    const auto* number = std::get_if<Scalar>(&attribute);
+    if (number == nullptr) return std::nullopt;
+    if constexpr (std::is_floating_point_v<Value>) return number->ToDouble();
+    if (!IsFloat(number->dtype())) return number->ToInt64();
+  } else {
+    if (const auto* value = std::get_if<Value>(&attribute)) return *value;
+    if constexpr (std::is_same_v<Value, std::string>) {
+      if (const auto* dtype = std::get_if<DType>(&attribute)) return std::string(Name(*dtype));
+    } else if (const auto* integers = std::get_if<std::vector<int64_t>>(&attribute)) {
+      // Ints count as floats, and an empty list is stored as one of ints.
+      if constexpr (std::is_same_v<Value, std::vector<double>>) {
+        return Value(integers->begin(), integers->end());
+      }
+      if (integers->empty()) return Value();
+    }
+  }
+  return std::nullopt;
+}
+
+template <typename Value>
+void BindAttributeGetter(py::class_<Instruction>& instruction, const char* name, const char* kind) {
+  const auto get = [name, kind](const Instruction& self, const std::string& key) {
+    const Attribute& attribute = self.GetAttr(key);
+    if (std::optional<Value> value = ConvertAttribute<Value>(attribute)) return *std::move(value);
+    throw py::type_error(Cat(name, ": attribute '", key, "' of ", self.op_type(), " is ",
+                             ToString(attribute), ", not ", kind));
+  };
+  instruction.def(name, get, "key"_a, Cat("An attribute that is ", kind, ".").c_str());
+}
+
+void BindInstruction(py::module_& module) {
+  py::class_<Instruction> instruction(module, "Instruction", "One recorded op.");
+  instruction
+      .def(
+          "get_op_type", [](const Instruction& self) { return self.op_type(); }, "The op's name.")
+      .def(
+          "get_inputs", [](const Instruction& self) { return self.inputs(); }, "The operands.")
+      .def(
+          "get_outputs", [](const Instruction& self) { return self.outputs(); }, "The results.")
+      .def("set_attr", SetAttribute, "key"_a, "value"_a,
+           "Sets an attribute, unless that would change the type of a result.")
+      .def("__str__", [](const Instruction& self) { return Cat(self); });
+  BindAttributeGetter<int64_t>(instruction, "get_attr_int32", "an int");
+  BindAttributeGetter<double>(instruction, "get_attr_fp32", "a float");
+  BindAttributeGetter<std::string>(instruction, "get_attr_str", "a string");
+  BindAttributeGetter<std::vector<int64_t>>(instruction, "get_attr_int32s", "a list of ints");
+  BindAttributeGetter<std::vector<double>>(instruction, "get_attr_fp32s", "a list of floats");
+  BindAttributeGetter<std::vector<std::string>>(instruction, "get_attr_strs", "a list of strings");
+}
+
+}  // namespace
+
+void BindProgram(py::module_& module) {
+  BindInstruction(module);
+
+  py::class_<Program>(module, "Program", "Inputs and instructions, from `NetBuilder.build`.")
+      .def(
+          "size", [](const Program& self) { return self.size(); }, "The number of instructions.")
+      .def(
+          "get_inputs", [](const Program& self) { return self.inputs(); },
+          "The inputs, in the order of their creation.")
+      .def("build_and_get_output", BuildAndGetOutput, "target"_a, "feed_list"_a, "feed_datas"_a,
+           "fetch_list"_a, "passes"_a = py::list(), "scope"_a = py::none(),
+           "Runs the program once, and returns a Tensor for each variable of `fetch_list`.\n\n"
+           "`feed_datas[i]` must have the dtype and the element count of `feed_list[i]`. A "
+           "program that was compiled recently is not compiled again.")
+      .def("__getitem__", InstructionAt)
+      .def("__str__", [](const Program& self) { return Cat(self); });
+
+  module.def("_compile", [](const Program& program, const Variables& inputs,
+                            const Variables& outputs, const Target& target) {
+    return WrapExecutable(CallCompiler<Executable>(Compile, program, inputs, outputs, target));
+  });
+  module.def(
+      "_explain", [](const Program& program, const Variables& inputs, const Variables& outputs,
+                     const Target& target, const std::string& stage) {
+        return CallCompiler(Explain, program, inputs, outputs, target, std::string_view(stage));
+      });
+}
+
+}  // namespace cinn::python

@@ -1,0 +1,57 @@
+"""Compiling a program once, to call it many times."""
+
+from collections.abc import Sequence
+
+from cinn import _core
+from cinn._core import Executable, Program, Target, Variable
+
+_TARGETS = {"host": _core.DefaultHostTarget, "cuda": _core.DefaultNVGPUTarget}
+
+
+def compile(
+    program: Program,
+    inputs: Sequence[Variable],
+    outputs: Sequence[Variable],
+    target: Target | str = "host",
+) -> Executable:
+    """Turns the part of `program` that `outputs` need into machine code.
+
+    The result takes one NumPy array for each of `inputs`, by position or by name, and returns a
+    tuple with one array for each of `outputs`. `target` is "host", "cuda" or a `Target`.
+    """
+    return _core._compile(*_checked(program, inputs, outputs, target))
+
+
+def explain(
+    program: Program,
+    inputs: Sequence[Variable],
+    outputs: Sequence[Variable],
+    target: Target | str = "host",
+    stage: str = "ir",
+) -> str:
+    """What `compile` makes of the program at one stage, as text for people to read.
+
+    The stages are "primitives", "kernels" (with why two were not fused), "ir", "llvm" and "asm".
+    """
+    if not isinstance(stage, str):
+        raise TypeError(f"'stage' must be a string, got {type(stage).__name__}")
+    return _core._explain(*_checked(program, inputs, outputs, target), stage)
+
+
+def _checked(
+    program: Program, inputs: Sequence[Variable], outputs: Sequence[Variable], target: Target | str
+) -> tuple[Program, Sequence[Variable], Sequence[Variable], Target]:
+    if not isinstance(program, Program):
+        raise TypeError(
+            f"'program' must be a Program from NetBuilder.build(), got {type(program).__name__}"
+        )
+    for name, variables in (("inputs", inputs), ("outputs", outputs)):
+        if not isinstance(variables, Sequence) or not all(
+            isinstance(variable, Variable) for variable in variables
+        ):
+            raise TypeError(f"'{name}' must be a list of Variables, got {variables!r}")
+    if isinstance(target, str) and target in _TARGETS:
+        target = _TARGETS[target]()
+    if not isinstance(target, Target):
+        raise ValueError(f"'target' must be 'host', 'cuda' or a Target, got {target!r}")
+    return program, inputs, outputs, target

@@ -1,0 +1,5 @@
+"""Recording programs."""
+
+from cinn._core import Instruction, NetBuilder, Placeholder, Program, Variable
+
+__all__ = ["Instruction", "NetBuilder", "Placeholder", "Program", "Variable"]
