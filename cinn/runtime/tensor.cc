@@ -32,6 +32,12 @@ Tensor Tensor::FromScalars(TensorType type, const std::vector<Scalar>& values) {
   return tensor;
 }
 
+Tensor Tensor::Clone() const {
+  Tensor copy(type_);
+  if (type_.num_elements() > 0) std::memcpy(copy.data(), AddressOf(0), type_.num_bytes());
+  return copy;
+}
+
 Scalar Tensor::At(int64_t offset) const {
   uint64_t bits = 0;
   std::memcpy(&bits, AddressOf(offset), SizeOf(dtype()));
@@ -54,6 +60,7 @@ void* Tensor::AddressOf(int64_t offset) const {
   if (offset < 0 || offset >= type_.num_elements()) {
     throw InvalidArgument(Cat("Tensor: offset ", offset, " is outside ", type_));
   }
+  if (data() == nullptr) throw InvalidArgument(Cat("Tensor: ", type_, " has a null data pointer"));
   return static_cast<std::byte*>(data()) + offset * SizeOf(dtype());
 }
 

@@ -28,6 +28,10 @@ class Tensor {
   /// @throws InvalidArgument if their number is not the shape's.
   static Tensor FromScalars(TensorType type, const std::vector<Scalar>& values);
 
+  /// A tensor with the same elements, in memory of its own.
+  /// @throws InvalidArgument if there are elements and the data pointer is null.
+  Tensor Clone() const;
+
   const TensorType& type() const { return type_; }
   DType dtype() const { return type_.dtype; }
   const Shape& shape() const { return type_.shape; }

@@ -1,0 +1,89 @@
+#include "cinn/graph/program.h"
+
+#include <unordered_map>
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+
+namespace cinn {
+namespace {
+
+// The position of the instruction that defines each variable.
+using Definitions = std::unordered_map<Variable, size_t>;
+constexpr size_t kIsInput = SIZE_MAX;
+
+Definitions FindDefinitions(const std::vector<Variable>& inputs,
+                            const std::vector<Instruction>& instructions) {
+  Definitions definitions;
+  const auto define = [&](const Variable& variable, size_t position) {
+    if (!definitions.emplace(variable, position).second) {
+      throw InvalidArgument(Cat("variable '", variable, "' is defined twice"));
+    }
+  };
+  for (const Variable& input : inputs) define(input, kIsInput);
+  for (size_t position = 0; position < instructions.size(); ++position) {
+    for (const Variable& output : instructions[position].outputs()) define(output, position);
+  }
+  return definitions;
+}
+
+// Depth first, on an explicit stack. There is no cycle to meet, because an instruction's results
+// are created after its operands.
+std::vector<Instruction> DefinitionsFirst(const std::vector<Instruction>& instructions,
+                                          const Definitions& definitions) {
+  struct Visit {
+    size_t position;
+    size_t next_operand = 0;
+  };
+  std::vector<Visit> stack;
+  std::vector<bool> is_seen(instructions.size());
+  const auto visit = [&](size_t position) {
+    if (position == kIsInput || is_seen[position]) return;
+    is_seen[position] = true;
+    stack.push_back({position});
+  };
+
+  std::vector<Instruction> ordered;
+  for (size_t root = 0; root < instructions.size(); ++root) {
+    visit(root);
+    while (!stack.empty()) {
+      const Instruction& instruction = instructions[stack.back().position];
+      if (stack.back().next_operand == instruction.inputs().size()) {
+        ordered.push_back(instruction);
+        stack.pop_back();
+        continue;
+      }
+      const Variable& operand = instruction.inputs()[stack.back().next_operand++];
+      const auto definition = definitions.find(operand);
+      if (definition == definitions.end()) {
+        throw InvalidArgument(Cat(instruction.op_type(), ": operand '", operand,
+                                  "' is neither an input of the program nor computed in it"));
+      }
+      visit(definition->second);
+    }
+  }
+  return ordered;
+}
+
+}  // namespace
+
+Program::Program(std::vector<Variable> inputs, const std::vector<Instruction>& instructions)
+    : inputs_(std::move(inputs)),
+      instructions_(DefinitionsFirst(instructions, FindDefinitions(inputs_, instructions))) {}
+
+Instruction Program::operator[](size_t position) const {
+  if (position >= size()) {
+    throw InvalidArgument(Cat("no instruction ", position, " in a program of ", size()));
+  }
+  return instructions_[position];
+}
+
+std::ostream& operator<<(std::ostream& out, const Program& program) {
+  for (const Variable& input : program.inputs()) {
+    out << input << ": " << input.type() << " = input\n";
+  }
+  for (const Instruction& instruction : program.instructions()) out << instruction << "\n";
+  return out;
+}
+
+}  // namespace cinn

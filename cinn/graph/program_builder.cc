@@ -1,0 +1,82 @@
+#include "cinn/graph/program_builder.h"
+
+#include <algorithm>
+
+#include "cinn/graph/op_def.h"
+
+namespace cinn {
+
+Variable ProgramBuilder::NewVariable(const std::string& id, const TensorType& type) const {
+  Variable variable(id, type);
+  while (id.empty() && ids_.contains(variable.id())) variable = Variable("", type);
+  return variable;
+}
+
+Variable ProgramBuilder::Define(Variable variable) {
+  variable.FixType();
+  variable.builder_ = weak_from_this();
+  defined_.insert(variable);
+  ids_.insert(variable.id());
+  return variable;
+}
+
+Variable ProgramBuilder::AddInput(const Variable& variable) {
+  if (defined_.contains(variable)) {
+    throw InvalidArgument(
+        Cat("create_input: builder '", name_, "' already defines '", variable, "'"));
+  }
+  // Callers may pass arguments by name.
+  if (!input_ids_.insert(variable.id()).second) {
+    throw InvalidArgument(
+        Cat("create_input: builder '", name_, "' already has an input named '", variable, "'"));
+  }
+  return inputs_.emplace_back(Define(variable));
+}
+
+std::vector<Variable> ProgramBuilder::Record(const OpDef& def, std::vector<Variable> operands,
+                                             Attributes attrs, const std::string& result_id) {
+  const OpCall call(def, operands, attrs);
+  const Types types = InferTypes(call);
+  for (int operand = 0; operand < call.num_operands(); ++operand) {
+    if (!defined_.contains(operands[operand])) {
+      throw call.Error(call.OperandName(operand), "is variable '", operands[operand],
+                       "', which does not belong to builder '", name_, "'");
+    }
+  }
+
+  std::vector<Variable> results;
+  for (const TensorType& type : types) {
+    results.push_back(Define(NewVariable(results.empty() ? result_id : "", type)));
+  }
+  instructions_.push_back({def, std::move(operands), std::move(attrs), results});
+  return results;
+}
+
+Instruction ProgramBuilder::Copy(const Instruction& instruction) {
+  return {instruction.def(), instruction.inputs(), instruction.attrs(), instruction.outputs()};
+}
+
+void ProgramBuilder::Append(const Instruction& instruction) {
+  for (const Variable& output : instruction.outputs()) {
+    if (defined_.contains(output)) {
+      throw InvalidArgument(
+          Cat("append_instruction: builder '", name_, "' already defines '", output, "'"));
+    }
+  }
+  std::vector<Variable> results;
+  for (const Variable& output : instruction.outputs()) results.push_back(Define(output));
+  instructions_.push_back({instruction.def(), instruction.inputs(), instruction.attrs(), results});
+}
+
+Program ProgramBuilder::Build(bool in_reverse) const {
+  if (instructions_.empty()) {
+    throw InvalidArgument(Cat("build: builder '", name_, "' has recorded no instruction"));
+  }
+  std::vector<Instruction> copies;
+  copies.reserve(instructions_.size());
+  for (const Instruction& instruction : instructions_) copies.push_back(Copy(instruction));
+  if (in_reverse) std::ranges::reverse(copies);
+  return {inputs_, copies};
+}
+
+}  // namespace cinn

@@ -1,0 +1,46 @@
+#include "cinn/ops/table.h"
+
+#include <map>
+
+#include "cinn/common/check.h"
+#include "cinn/ops/families.h"
+
+namespace cinn::ops {
+namespace {
+
+constexpr std::span<const OpDef> (*kFamilies[])() = {
+    ActivationOps, BinaryOps, CastOps, ConstantOps, ElementwiseOps, ReductionOps, UnaryOps, ViewOps,
+};
+
+using Table = std::map<std::string_view, const OpDef*>;
+
+Table MakeTable() {
+  Table table;
+  for (const auto family : kFamilies) {
+    for (const OpDef& def : family()) {
+      Check(table.emplace(def.name, &def).second, "two ops are named ", def.name);
+    }
+  }
+  return table;
+}
+
+const Table& AllOps() {
+  static const Table table = MakeTable();
+  return table;
+}
+
+}  // namespace
+
+const OpDef& Find(std::string_view name) {
+  const auto found = AllOps().find(name);
+  if (found == AllOps().end()) throw InvalidArgument(Cat("unknown op '", name, "'"));
+  return *found->second;
+}
+
+std::vector<std::string_view> Names() {
+  std::vector<std::string_view> names;
+  for (const auto& entry : AllOps()) names.push_back(entry.first);
+  return names;
+}
+
+}  // namespace cinn::ops
