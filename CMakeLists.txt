@@ -50,6 +50,7 @@ add_library(cinn::cinn ALIAS cinn)
 cinn_link_compiler(cinn ${PROJECT_SOURCE_DIR}/frontend/exports.map)
 target_link_libraries(cinn PUBLIC $<BUILD_INTERFACE:cinn_headers>)
 target_compile_features(cinn PUBLIC cxx_std_20)
+include(frontend/install.cmake)
 
 if(CINN_BUILD_PYTHON)
   add_subdirectory(python)
