@@ -1,0 +1,1 @@
+"""What the op and compiler tests share: data, a NumPy reference, and the comparison."""

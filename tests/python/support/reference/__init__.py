@@ -1,0 +1,14 @@
+"""The ops of `NetBuilder`, computed by NumPy in float64 or in exact integers."""
+
+from support.reference import casts
+from support.reference.binary import BinaryOps
+from support.reference.elementwise import ElementwiseOps
+from support.reference.reductions import ReductionOps
+from support.reference.unary import UnaryOps
+from support.reference.views import ViewOps
+
+
+class NumpyBuilder(UnaryOps, BinaryOps, ElementwiseOps, ReductionOps, ViewOps):
+    """Has `NetBuilder`'s methods, but takes and returns arrays."""
+
+    cast = staticmethod(casts.cast)

@@ -1,0 +1,66 @@
+"""Constants, and the elementwise ops that have attributes or a signature of their own."""
+
+import numpy as np
+
+from support.dtypes import is_float
+from support.reference.binary import align
+from support.reference.casts import cast, widen
+
+
+class ElementwiseOps:
+    @staticmethod
+    def fill_constant(shape, value, name="", *, dtype):
+        return np.full(shape, cast(value, dtype))
+
+    @staticmethod
+    def scale(x, scale=1.0, bias=0.0, bias_after_scale=True):
+        if not is_float(x):
+            scale, bias = cast(scale, x.dtype), cast(bias, x.dtype)
+        wide = widen(x)
+        return cast(scale * wide + bias if bias_after_scale else scale * (wide + bias), x.dtype)
+
+    @staticmethod
+    def bitcast_convert(x, dtype):
+        ratio = x.dtype.itemsize / np.dtype(dtype).itemsize
+        shape = (*x.shape, int(ratio)) if ratio > 1 else x.shape if ratio == 1 else x.shape[:-1]
+        return np.frombuffer(x.tobytes(), dtype).reshape(shape)
+
+    @staticmethod
+    def select(condition, true_value, false_value):
+        return np.where(condition, true_value, false_value)
+
+    @staticmethod
+    def sum(inputs):
+        # The order is part of the op. Halves accumulate in float32 and round once.
+        first = inputs[0]
+        total = first.astype(np.float32) if is_float(first) and first.itemsize == 2 else first
+        for term in inputs[1:]:
+            total = total + term.astype(total.dtype)
+        return cast(total, first.dtype)
+
+    @staticmethod
+    def isclose(x, y, rtol=1e-05, atol=1e-08, equal_nan=False):
+        return np.asarray(np.isclose(widen(x), widen(y), rtol, atol, equal_nan))
+
+    @staticmethod
+    def relu6(a, threshold=6.0):
+        return cast(np.clip(widen(a), np.zeros_like(widen(a)), cast(threshold, a.dtype)), a.dtype)
+
+    @staticmethod
+    def dropout_infer(x, dropout_prob=0.5, dropout_implementation="downgrade_in_infer"):
+        if dropout_implementation == "upscale_in_train":
+            return x
+        return cast(widen(x) * (1 - dropout_prob), x.dtype)
+
+    @staticmethod
+    def relu_grad(dout, x):
+        return np.where(widen(x) > 0, dout, np.zeros_like(dout))
+
+    @staticmethod
+    def elementwise_add_grad(dout, x, y, axis=-1):
+        gradients = []
+        for operand, aligned in zip((x, y), align(x, y, axis), strict=True):
+            shape = (1,) * (dout.ndim - aligned.ndim) + aligned.shape
+            stretched = tuple(i for i, extent in enumerate(shape) if extent == 1)
+            gradients.append(cast(widen(dout).sum(stretched), dout.dtype).reshape(operand.shape))
+        return gradients

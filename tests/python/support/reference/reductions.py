@@ -1,0 +1,33 @@
+"""The six reductions and softmax."""
+
+import numpy as np
+
+from support.reference.casts import cast, widen
+
+
+def reduce(function, x, axis, keepdim):
+    """Apply a NumPy reduction under the API's rules: no axes means all, and 0-D becomes [1]."""
+    return np.atleast_1d(function(x, axis=tuple(axis) or None, keepdims=keepdim))
+
+
+def _reduction(function):
+    def op(x, axis=(), keepdim=False):
+        # NumPy sums narrow integers in 64 bits; wrapping at the end gives the same bits.
+        return cast(reduce(function, widen(x), axis, keepdim), x.dtype)
+
+    return staticmethod(op)
+
+
+class ReductionOps:
+    reduce_sum = _reduction(np.sum)
+    reduce_prod = _reduction(np.prod)
+    reduce_max = _reduction(np.max)
+    reduce_min = _reduction(np.min)
+    reduce_all = _reduction(np.all)
+    reduce_any = _reduction(np.any)
+
+    @staticmethod
+    def softmax(x, axes=(-1,), mode="fast", data_format="AnyLayout"):
+        axes = tuple(axes)
+        weights = np.exp(widen(x) - widen(x).max(axes, keepdims=True, initial=-np.inf))
+        return cast(weights / weights.sum(axes, keepdims=True), x.dtype)
