@@ -1,0 +1,1 @@
+"""Each op against NumPy, over dtypes, shapes, attributes and special values."""

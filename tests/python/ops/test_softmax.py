@@ -1,0 +1,62 @@
+"""`softmax`."""
+
+import numpy as np
+import pytest
+
+from support.compare import rounding_tolerance
+from support.dtypes import FLOATS
+from support.programs import check
+from support.reference.casts import cast
+from support.samples import uniform
+
+# The input's shape and the normalised axes.
+LAYOUTS = {
+    "one_element": ([1], [0]),
+    "one_column": ([4, 1], [-1]),
+    "no_rows": ([0, 5], [1]),
+    "empty_rows": ([5, 0], [1]),
+    "short_rows": ([67, 3], [1]),
+    "one_vector": ([4, 16], [1]),
+    "rows_with_tail": ([5, 257], [-1]),
+    "columns": ([33, 21], [0]),
+    "middle": ([3, 17, 5], [-2]),
+    "two_inner_axes": ([3, 5, 7], [1, 2]),
+    "two_separate_axes": ([3, 5, 7], [2, 0]),
+    "all_axes": ([3, 5, 7], [0, 1, 2]),
+    "threaded_rows": ([521, 257], [1]),
+    "threaded_long_rows": ([2, 100_003], [1]),
+    "threaded_columns": ([257, 521], [0]),
+    "threaded_long_columns": ([50_021, 3], [0]),
+}
+
+
+def check_softmax(x, *attributes):
+    check(lambda b, x: b.softmax(x, *attributes), x, tolerance=rounding_tolerance(x.dtype.name))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(layout, dtype):
+    shape, axes = LAYOUTS[layout]
+    check_softmax(uniform(dtype, shape), axes)
+
+
+def test_default_is_the_last_axis():
+    check_softmax(uniform("float32", [5, 5, 5]))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("mode", ["fast", "accurate"])
+def test_stable_far_from_zero(mode, dtype):
+    offsets = np.array([[-30000], [-800], [100], [800], [30000]])
+    check_softmax(cast(uniform("float64", [5, 37]) + offsets, dtype), [1], mode)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_special_values_stay_in_their_row(dtype, axis):
+    x = uniform(dtype, [7, 37])
+    x[1, :20] = x[2, :] = -np.inf
+    x[3, 36] = np.inf
+    x[4, 36] = x[5, 0] = np.nan
+    check_softmax(x if axis else x.T.copy(), [axis])
