@@ -1,0 +1,49 @@
+"""`cinn.explain` shows each stage of the program that `cinn.compile` would build."""
+
+import re
+
+import pytest
+
+import cinn
+from support.programs import record
+from support.samples import iota
+
+STAGES = ["primitives", "kernels", "ir", "llvm", "asm"]
+
+
+def explain(program, stage, *arrays):
+    built, signature = record(program, *arrays)
+    return cinn.explain(built, **signature, stage=stage)
+
+
+def root_of_sum(b, x, y):
+    return b.sqrt(b.add(x, y))
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_stage_shows_the_work_that_is_left_in_the_program(stage):
+    def with_dead_root(b, x, y):
+        return [root_of_sum(b, x, y), b.add(x, y)][1]
+
+    x = iota(7, 100)
+    assert "sqrt" in explain(root_of_sum, stage, x, x)
+    assert "sqrt" not in explain(with_dead_root, stage, x, x)
+
+
+def test_stages_differ_and_repeat():
+    x = iota(7, 100)
+    texts = [explain(root_of_sum, stage, x, x) for stage in STAGES]
+    assert len(set(texts)) == len(STAGES)
+    assert texts == [explain(root_of_sum, stage, x, x) for stage in STAGES]
+
+
+def test_primitives_hold_no_composite_op():
+    text = explain(lambda b, x: b.softmax(x), "primitives", iota(7, 100))
+    assert "exp" in text
+    assert "reduce" in text
+    assert "softmax" not in text
+
+
+def test_generated_code_uses_vectors():
+    x = iota(7, 100)
+    assert re.search(r"fadd <\d+ x float>", explain(root_of_sum, "llvm", x, x))
