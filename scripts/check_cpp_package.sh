@@ -14,4 +14,4 @@ cp -r examples/cpp "$scratch/example"
 cd "$scratch"
 cmake -S example -B build -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$scratch/prefix"
 cmake --build build
-build/quickstart
+build/rms_norm

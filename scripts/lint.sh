@@ -34,7 +34,10 @@ check "ruff check" ruff check --quiet
 check "mypy" mypy
 check "layering" python scripts/check_layering.py
 if (($# == 0)); then
-  check "clang-tidy" for_each_file '*.cc' -n 1 -P "$(nproc)" clang-tidy -p build --quiet
+  # The C++ example includes <cinn/cinn.h>, a name that the header has only once it is installed.
+  install -D --mode=644 frontend/cinn.h build/lint/cinn/cinn.h
+  check "clang-tidy" for_each_file '*.cc' -n 1 -P "$(nproc)" \
+    clang-tidy -p build --quiet --extra-arg="-I$PWD/build/lint"
 fi
 
 if ((${#failed[@]} > 0)); then

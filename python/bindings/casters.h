@@ -10,6 +10,24 @@
 
 namespace pybind11::detail {
 
+// Takes only integers. pybind11's own caster would truncate a NumPy float32 into a shape or an
+// axis.
+template <>
+struct type_caster<int64_t> {
+  PYBIND11_TYPE_CASTER(int64_t, io_name("typing.SupportsIndex", "int"));
+
+  bool load(handle source, bool /*convert*/) {
+    value = PyLong_AsLongLong(source.ptr());
+    if (PyErr_Occurred() == nullptr) return true;
+    PyErr_Clear();
+    return false;
+  }
+
+  static handle cast(int64_t number, return_value_policy /*policy*/, handle /*parent*/) {
+    return PyLong_FromLongLong(number);
+  }
+};
+
 template <>
 struct type_caster<cinn::DType> {
   PYBIND11_TYPE_CASTER(cinn::DType, io_name("Type | str", "str"));

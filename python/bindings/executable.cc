@@ -1,6 +1,5 @@
 #include "python/bindings/executable.h"
 
-#include <pybind11/stl.h>
 #include <structmember.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "cinn/common/text.h"
 #include "cinn/runtime/execution_plan.h"
 #include "python/bindings/arrays.h"
+#include "python/bindings/casters.h"
 #include "python/bindings/errors.h"
 #include "python/bindings/gil.h"
 

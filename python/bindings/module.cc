@@ -3,6 +3,7 @@
 #include "cinn/runtime/threads.h"
 #include "python/bindings/arrays.h"
 #include "python/bindings/bindings.h"
+#include "python/bindings/casters.h"
 #include "python/bindings/errors.h"
 #include "python/bindings/executable.h"
 
@@ -23,7 +24,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.def("get_num_threads", cinn::NumThreads,
              "The number of threads that run large kernels, the calling one included.");
-  module.def("set_num_threads", cinn::SetNumThreads, pybind11::arg("count"),
+  module.def("set_num_threads", cinn::SetNumThreads, pybind11::arg("count").noconvert(),
              "Sets the number of threads for all later calls. Results do not depend on it.");
   module.def("reset_name_id", cinn::ResetNameId, "Restarts the numbering of generated ids.");
   module.def(
