@@ -37,10 +37,4 @@ const OpDef& Find(std::string_view name) {
   return *found->second;
 }
 
-std::vector<std::string_view> Names() {
-  std::vector<std::string_view> names;
-  for (const auto& entry : AllOps()) names.push_back(entry.first);
-  return names;
-}
-
 }  // namespace cinn::ops

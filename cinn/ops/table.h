@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 namespace cinn {
 
@@ -12,9 +11,6 @@ namespace ops {
 
 // Throws InvalidArgument if there is no such op.
 const OpDef& Find(std::string_view name);
-
-// In alphabetical order.
-std::vector<std::string_view> Names();
 
 }  // namespace ops
 }  // namespace cinn
