@@ -1,0 +1,20 @@
+#include "cinn/fusion/fuse.h"
+
+#include "cinn/fusion/stages.h"
+#include "cinn/fusion/tiles.h"
+
+namespace cinn::fusion {
+
+KernelGraph Fuse(prim::Graph graph, const Advice& advice) {
+  KernelGraph kernels = BuildStages(std::move(graph));
+  const auto closed = [&](const Kernel& kernel) { return Close(kernel, kernels.buffers); };
+  GroupKernels(kernels, [&](const Kernel& kernel) { return advice.estimate(closed(kernel)); });
+  // After grouping, so that sibling reductions share one pass and their consumers the second.
+  SplitReductions(kernels,
+                  [&](const Kernel& kernel) { return advice.choose_split(closed(kernel)); });
+  // Last: only now is it known which kernels read each temporary.
+  ShrinkTemporaries(kernels);
+  return kernels;
+}
+
+}  // namespace cinn::fusion

@@ -1,0 +1,20 @@
+// From primitives to kernels.
+#pragma once
+
+#include "cinn/fusion/closed_kernel.h"
+#include "cinn/fusion/grouping.h"
+#include "cinn/fusion/split.h"
+#include "cinn/prim/graph.h"
+
+namespace cinn::fusion {
+
+// The two questions that fusion has for a target.
+struct Advice {
+  std::function<Estimate(const ClosedKernel&)> estimate;
+  std::function<std::optional<Split>(const ClosedKernel&)> choose_split;
+};
+
+// The graph has been simplified.
+KernelGraph Fuse(prim::Graph graph, const Advice& advice);
+
+}  // namespace cinn::fusion

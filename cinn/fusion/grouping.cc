@@ -1,0 +1,176 @@
+#include "cinn/fusion/grouping.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "cinn/common/text.h"
+#include "cinn/fusion/merge.h"
+
+namespace cinn::fusion {
+namespace {
+
+// What a launch is worth, and how far estimates of small kernels may be off.
+constexpr double kLaunchCycles = 4000;
+
+// Only the latest readers of a tensor are tried as siblings, which keeps the search linear.
+constexpr int kMaxSiblings = 3;
+
+constexpr int kNoWriter = -1;
+
+// A group of merged kernels sits at the position of one of them in KernelGraph::nodes, and the
+// groups can always run in the order of their positions.
+class Grouper {
+ public:
+  Grouper(KernelGraph& graph, const Estimator& estimate)
+      : graph_(graph),
+        estimate_(estimate),
+        merged_into_(graph.nodes.size()),
+        cycles_(graph.nodes.size()),
+        writers_(graph.buffers.size(), kNoWriter),
+        readers_(graph.buffers.size()) {
+    std::iota(merged_into_.begin(), merged_into_.end(), 0);
+  }
+
+  void Run() {
+    for (int position = 0; position < graph_.nodes.size(); ++position) {
+      graph_.nodes[position].id = position;
+      const std::vector<Neighbour> neighbours = Enter(position);
+      for (const Neighbour& neighbour : neighbours) {
+        const int own = GroupOf(position);
+        const int other = GroupOf(neighbour.position);
+        if (own != other) TryMerge(std::min(own, other), std::max(own, other), neighbour.shared);
+      }
+    }
+    for (KernelNode& node : graph_.nodes) KeepStandingRefusals(node);
+    std::erase_if(graph_.nodes, [&](const KernelNode& node) { return node.kernel.stages.empty(); });
+  }
+
+ private:
+  struct Neighbour {
+    int position;
+    BufferId shared;
+  };
+
+  int GroupOf(int position) {
+    while (merged_into_[position] != position) {
+      position = merged_into_[position] = merged_into_[merged_into_[position]];
+    }
+    return position;
+  }
+
+  const Kernel& KernelAt(int group) const { return graph_.nodes[group].kernel; }
+
+  // Records what the new kernel at `position` reads and writes. Returns its producers, the latest
+  // first, and then its siblings.
+  std::vector<Neighbour> Enter(int position) {
+    const Kernel& kernel = KernelAt(position);
+    const Stage& stage = kernel.stages.front();
+    const int64_t points = NumPoints(kernel.outer) * NumPoints(stage.reduced);
+    std::map<int, BufferId, std::greater<>> producers;
+    std::map<int, BufferId, std::greater<>> siblings;
+    for (const Access& load : stage.loads()) {
+      std::vector<int>& readers = readers_[load.buffer];
+      if (!readers.empty() && readers.back() == position) continue;
+      const int writer = writers_[load.buffer];
+      if (writer != kNoWriter) producers.try_emplace(GroupOf(writer), load.buffer);
+      if (graph_.buffers[load.buffer].type.num_elements() == points) {
+        for (const int reader : readers | std::views::reverse | std::views::take(kMaxSiblings)) {
+          siblings.try_emplace(GroupOf(reader), load.buffer);
+        }
+      }
+      readers.push_back(position);
+    }
+    writers_[stage.results.front().destination.buffer] = position;
+
+    std::vector<Neighbour> neighbours;
+    for (const auto& [group, shared] : producers) neighbours.push_back({group, shared});
+    for (const auto& [group, shared] : siblings) {
+      if (!producers.contains(group)) neighbours.push_back({group, shared});
+    }
+    return neighbours;
+  }
+
+  bool HasConsumerBefore(int group, int limit) {
+    for (const Stage& stage : KernelAt(group).stages) {
+      for (const Result& result : stage.results) {
+        for (const int reader : readers_[result.destination.buffer]) {
+          if (group < GroupOf(reader) && GroupOf(reader) < limit) return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  bool HasProducerAfter(int group, int limit) {
+    for (const Stage& stage : KernelAt(group).stages) {
+      for (const Access& load : stage.loads()) {
+        const int writer = writers_[load.buffer];
+        if (writer != kNoWriter && limit < GroupOf(writer) && GroupOf(writer) < group) return true;
+      }
+    }
+    return false;
+  }
+
+  double CyclesOf(int group) {
+    if (!cycles_[group]) cycles_[group] = estimate_(KernelAt(group)).cycles;
+    return *cycles_[group];
+  }
+
+  void Refuse(int first, int second, std::string reason) {
+    graph_.nodes[second].refusals.push_back({first, std::move(reason)});
+  }
+
+  void TryMerge(int first, int second, BufferId shared) {
+    if (KernelAt(first).cost() + KernelAt(second).cost() > kMaxKernelCost) {
+      Refuse(first, second, "the fused kernel would be too large");
+      return;
+    }
+    const bool can_move_up = !HasProducerAfter(second, first);
+    if (!can_move_up && HasConsumerBefore(first, second)) {
+      Refuse(first, second, "other kernels must run between them");
+      return;
+    }
+    Kernel merged = Merge(KernelAt(first), KernelAt(second), shared);
+    const Estimate estimate = estimate_(merged);
+    if (estimate.cycles > kLaunchCycles &&
+        estimate.cycles > kLaunchCycles + CyclesOf(first) + CyclesOf(second)) {
+      Refuse(first, second, Cat("the fused kernel would ", estimate.drawback));
+      return;
+    }
+
+    KernelNode node = std::exchange(graph_.nodes[first], {});
+    KernelNode later = std::exchange(graph_.nodes[second], {});
+    for (const std::string_view op : later.ops) NoteOp(node.ops, op);
+    std::ranges::move(later.refusals, std::back_inserter(node.refusals));
+    node.kernel = std::move(merged);
+    node.id = merged_into_[first] = merged_into_[second] = can_move_up ? first : second;
+    KeepStandingRefusals(node);
+    cycles_[node.id] = estimate.cycles;
+    graph_.nodes[node.id] = std::move(node);
+  }
+
+  // Keeps one refusal for each other group.
+  void KeepStandingRefusals(KernelNode& node) {
+    std::set<int> seen = {node.id};
+    for (Refusal& refusal : node.refusals) refusal.other = GroupOf(refusal.other);
+    std::erase_if(node.refusals,
+                  [&](const Refusal& refusal) { return !seen.insert(refusal.other).second; });
+  }
+
+  KernelGraph& graph_;
+  const Estimator& estimate_;
+  std::vector<int> merged_into_;
+  std::vector<std::optional<double>> cycles_;
+  std::vector<int> writers_;
+  std::vector<std::vector<int>> readers_;
+};
+
+}  // namespace
+
+void GroupKernels(KernelGraph& graph, const Estimator& estimate) { Grouper(graph, estimate).Run(); }
+
+}  // namespace cinn::fusion

@@ -1,0 +1,161 @@
+#include "cinn/fusion/kernel.h"
+
+#include <algorithm>
+
+#include "cinn/common/overloaded.h"
+#include "cinn/common/text.h"
+
+namespace cinn::fusion {
+namespace {
+
+std::string Describe(std::span<const Axis> axes) {
+  return Join(axes, ", ", [](const Axis& axis) { return Cat("i", axis.id, " < ", axis.count); });
+}
+
+std::string Describe(const Access& access) {
+  return Cat("b", access.buffer, "[", access.offset, "]");
+}
+
+std::string Describe(const Value& value) {
+  const auto name = [](int operand) { return Cat("v", operand); };
+  return std::visit(
+      Overloaded{
+          // NaNs with different bits print alike, and equal text must mean equal kernels.
+          [](const Scalar& constant) {
+            const bool is_nan = constant.ToDouble() != constant.ToDouble();
+            return is_nan ? Cat("nan(0x", std::hex, constant.bits(), ")") : Cat(constant);
+          },
+          [](const Index& index) { return Cat("index(", index, ")"); },
+          [](const Access& load) { return Describe(load); },
+          [&](const Map& map) {
+            return Cat(Name(map.op), "(", Join(map.operands, ", ", name), ")");
+          },
+      },
+      value.kind);
+}
+
+void Print(std::ostream& out, const Stage& stage) {
+  out << "    stage";
+  if (!stage.inner.empty()) out << " for " << Describe(stage.inner);
+  if (!stage.reduced.empty()) out << " reducing " << Describe(stage.reduced);
+  out << ":\n";
+  for (int id = 0; id < stage.values.size(); ++id) {
+    const Value& value = stage.values[id];
+    out << "      v" << id << ": " << value.dtype << " = " << Describe(value) << "\n";
+  }
+  for (const Result& result : stage.results) {
+    out << "      " << Describe(result.destination) << " = ";
+    if (result.combiner) out << "reduce by " << Name(*result.combiner) << " ";
+    out << "v" << result.value << "\n";
+  }
+}
+
+}  // namespace
+
+std::vector<Axis> Stage::loops() const {
+  std::vector<Axis> all = inner;
+  all.insert(all.end(), reduced.begin(), reduced.end());
+  return all;
+}
+
+std::vector<Access> Stage::loads() const {
+  std::vector<Access> all;
+  for (const Value& value : values) {
+    if (const auto* load = std::get_if<Access>(&value.kind)) all.push_back(*load);
+  }
+  return all;
+}
+
+std::vector<TypedAccess> Stage::accesses() const {
+  std::vector<TypedAccess> all;
+  for (const Result& result : results) all.push_back({result.destination, result.dtype, true});
+  for (const Value& value : values) {
+    const auto* load = std::get_if<Access>(&value.kind);
+    if (load != nullptr) all.push_back({*load, value.dtype, false});
+  }
+  return all;
+}
+
+const Result* Stage::ResultIn(BufferId buffer) const {
+  const auto found = std::ranges::find_if(
+      results, [&](const Result& result) { return result.destination.buffer == buffer; });
+  return found == results.end() ? nullptr : &*found;
+}
+
+int Stage::cost() const {
+  int sum = kAccessCost * static_cast<int>(results.size());
+  for (const Value& value : values) {
+    if (const auto* map = std::get_if<Map>(&value.kind)) sum += Cost(map->op);
+    if (std::holds_alternative<Access>(value.kind)) sum += kAccessCost;
+  }
+  return sum;
+}
+
+int Stage::Intern(Value value) {
+  const auto position = static_cast<int>(std::ranges::find(values, value) - values.begin());
+  if (position == values.size()) values.push_back(std::move(value));
+  return position;
+}
+
+void Stage::ForEachAccess(const std::function<void(Access&)>& visit) {
+  for (Result& result : results) visit(result.destination);
+  for (Value& value : values) {
+    if (auto* load = std::get_if<Access>(&value.kind)) visit(*load);
+  }
+}
+
+void Stage::ForEachIndex(const std::function<void(Index&)>& visit) {
+  ForEachAccess([&](Access& access) { visit(access.offset); });
+  for (Value& value : values) {
+    if (auto* index = std::get_if<Index>(&value.kind)) visit(*index);
+  }
+  for (Axis& axis : inner) visit(axis.count);
+  for (Axis& axis : reduced) visit(axis.count);
+}
+
+int Kernel::cost() const {
+  int sum = 0;
+  for (const Stage& stage : stages) sum += stage.cost();
+  return sum;
+}
+
+bool Kernel::Loads(BufferId buffer) const {
+  for (const Stage& stage : stages) {
+    for (const Value& value : stage.values) {
+      const auto* load = std::get_if<Access>(&value.kind);
+      if (load != nullptr && load->buffer == buffer) return true;
+    }
+  }
+  return false;
+}
+
+const Result* Kernel::ResultIn(BufferId buffer) const {
+  for (const Stage& stage : stages) {
+    if (const Result* result = stage.ResultIn(buffer)) return result;
+  }
+  return nullptr;
+}
+
+DType WideAccumulatorType(ScalarOp combiner, DType dtype) {
+  const bool rounds = combiner == ScalarOp::kAdd || combiner == ScalarOp::kMul;
+  return rounds && dtype == kFloat32 ? kFloat64 : dtype;
+}
+
+int64_t NumPoints(std::span<const Axis> axes) {
+  int64_t points = 1;
+  for (const Axis& axis : axes) points *= axis.extent;
+  return points;
+}
+
+const Axis* FindAxis(std::span<const Axis> axes, int id) {
+  const auto found = std::ranges::find(axes, id, &Axis::id);
+  return found == axes.end() ? nullptr : &*found;
+}
+
+std::ostream& operator<<(std::ostream& out, const Kernel& kernel) {
+  out << (kernel.outer.empty() ? "  once" : "  for ") << Describe(kernel.outer) << ":\n";
+  for (const Stage& stage : kernel.stages) Print(out, stage);
+  return out;
+}
+
+}  // namespace cinn::fusion

@@ -1,0 +1,120 @@
+// A kernel is shared outer axes plus ordered stages:
+//
+//   for each point of `outer`:          (independent of each other)
+//     for each stage, in order:
+//       for each point of `inner`, and within it each point of `reduced`:
+//         compute `values`; store each result, or combine it over `reduced` and store that
+//
+// A stage reads only what earlier stages wrote at the same outer point, or earlier kernels wrote.
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "cinn/common/scalar_op.h"
+#include "cinn/index/index.h"
+
+namespace cinn::fusion {
+
+using BufferId = int;
+
+// A loop. Indices refer to it as the variable `id`.
+struct Axis {
+  int id;
+  int64_t extent;
+  // The trip count. It is `extent`, except in the last piece of an axis that was cut unevenly.
+  Index count = extent;
+
+  Index variable() const { return Index::Variable(id, extent); }
+};
+
+// The elements of `buffer` at a row-major offset.
+struct Access {
+  BufferId buffer;
+  Index offset;
+
+  bool operator==(const Access&) const = default;
+};
+
+struct TypedAccess : Access {
+  DType dtype;
+  bool is_store;
+};
+
+// `op` on earlier values of the same stage.
+struct Map {
+  ScalarOp op;
+  std::vector<int> operands;
+
+  bool operator==(const Map&) const = default;
+};
+
+// A constant, an index as int64, a load or a computation.
+struct Value {
+  std::variant<Scalar, Index, Access, Map> kind;
+  DType dtype;
+
+  bool operator==(const Value&) const = default;
+};
+
+struct Result {
+  int value;
+  // Linear in the axes, and different for every point that stores.
+  Access destination;
+  // The destination's. It differs from the value's only in partial sums, which are wider.
+  DType dtype;
+  std::optional<ScalarOp> combiner;
+};
+
+struct Stage {
+  std::vector<Axis> inner;
+  std::vector<Axis> reduced;
+  std::vector<Value> values;
+  std::vector<Result> results;
+
+  // The inner axes, then the reduced ones.
+  std::vector<Axis> loops() const;
+  std::vector<Access> loads() const;
+  // The stores, then the loads.
+  std::vector<TypedAccess> accesses() const;
+  const Result* ResultIn(BufferId buffer) const;
+  // About how many instructions one point takes.
+  int cost() const;
+
+  // Returns the position of `value`, which is appended unless the stage has it already.
+  int Intern(Value value);
+
+  void ForEachAccess(const std::function<void(Access&)>& visit);
+  void ForEachIndex(const std::function<void(Index&)>& visit);
+};
+
+// Axes are listed outermost first.
+struct Kernel {
+  std::vector<Axis> outer;
+  std::vector<Stage> stages;
+  int next_axis = 0;  // Greater than every id in use.
+
+  Axis NewAxis(int64_t extent) { return {next_axis++, extent}; }
+  int cost() const;
+  bool Loads(BufferId buffer) const;
+  const Result* ResultIn(BufferId buffer) const;
+};
+
+// Bounds a kernel's cost, and with it the compile time and the pressure on registers.
+inline constexpr int kMaxKernelCost = 512;
+// What a load or a store counts for. Many streams at once defeat the prefetchers.
+inline constexpr int kAccessCost = 4;
+
+// The dtype in which a long reduction keeps its running result, so that it does not drift.
+DType WideAccumulatorType(ScalarOp combiner, DType dtype);
+
+int64_t NumPoints(std::span<const Axis> axes);
+const Axis* FindAxis(std::span<const Axis> axes, int id);
+
+std::ostream& operator<<(std::ostream& out, const Kernel& kernel);
+
+}  // namespace cinn::fusion

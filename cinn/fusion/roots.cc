@@ -1,0 +1,170 @@
+#include "cinn/fusion/roots.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "cinn/fusion/kernel.h"
+
+namespace cinn::fusion {
+namespace {
+
+using prim::Node;
+using prim::NodeId;
+
+// A value this cheap is computed again rather than stored: it is no dearer than loading it back.
+constexpr int kMaxRepeatedCost = 4;
+
+// Leaves room in a kernel for neighbouring stages.
+constexpr int kMaxStageCost = kMaxKernelCost * 3 / 4;
+
+// The work of computing one element from values that will be in memory.
+struct Cone {
+  int cost = 0;
+  int full_loads = 0;  // Loads that a broadcast does not keep in cache.
+
+  bool is_cheap() const { return cost <= kMaxRepeatedCost && full_loads <= 1; }
+};
+
+// What the consumers seen so far ask of a node.
+struct Demand {
+  NodeId stage = -1;  // The root of the first consumer.
+  std::shared_ptr<const std::vector<Index>> coordinates;
+  bool is_conflicting = false;  // Others ask in another stage, or at other coordinates.
+  double evaluations = 0;       // If it were computed in place for all of them.
+
+  void Add(const Demand& other) {
+    if (stage < 0) {
+      *this = other;
+      return;
+    }
+    const bool agrees = !is_conflicting && !other.is_conflicting && stage == other.stage &&
+                        (coordinates == other.coordinates || *coordinates == *other.coordinates);
+    if (agrees) return;
+    is_conflicting = true;
+    evaluations += other.evaluations;
+  }
+};
+
+class RootChooser {
+ public:
+  explicit RootChooser(const prim::Graph& graph)
+      : nodes_(graph.nodes),
+        is_root_(nodes_.size()),
+        cones_(nodes_.size()),
+        demands_(nodes_.size()),
+        stage_costs_(nodes_.size()) {
+    for (const NodeId output : graph.outputs) is_root_[output] = true;
+  }
+
+  std::vector<bool> Choose() && {
+    MeasureCones();
+    // Consumers come first, so a node's demand is complete by the time it is decided.
+    for (NodeId id = static_cast<NodeId>(nodes_.size()) - 1; id >= 0; --id) {
+      if (IsGiven(nodes_[id])) is_root_[id] = false;
+      if (nodes_[id].operands.empty()) continue;
+      is_root_[id] = is_root_[id] || ShouldStore(id);
+      PassDemandOn(id);
+    }
+    return std::move(is_root_);
+  }
+
+ private:
+  bool Enlarges(const Node& node) const {
+    return node.type.num_elements() > nodes_[node.operands.front()].type.num_elements();
+  }
+
+  static int OwnCost(const Node& node) {
+    const auto* map = node.As<prim::Map>();
+    return map != nullptr ? Cost(map->op) : 1;
+  }
+
+  void MeasureCones() {
+    std::vector<int> users(nodes_.size());
+    for (const Node& node : nodes_) {
+      for (const NodeId operand : DistinctOperands(node)) ++users[operand];
+    }
+    for (NodeId id = 0; id < nodes_.size(); ++id) {
+      const Node& node = nodes_[id];
+      if (node.operands.empty()) continue;
+      Cone& cone = cones_[id];
+      if (Enlarges(node)) {
+        // What lies under a broadcast is either stored or cheap.
+        const Cone& under = cones_[node.operands.front()];
+        cone.cost = under.is_cheap() ? under.cost : 0;
+        continue;
+      }
+      cone.cost = OwnCost(node);
+      for (const NodeId operand : DistinctOperands(node)) {
+        // A costly value with several users is stored as soon as one of them is repeated.
+        const bool is_stored = is_root_[operand] || IsGiven(nodes_[operand]) ||
+                               nodes_[operand].As<prim::Reduce>() != nullptr ||
+                               (users[operand] > 1 && !cones_[operand].is_cheap());
+        const Cone part = is_stored ? Cone{.full_loads = 1} : cones_[operand];
+        cone.cost = std::min(cone.cost + part.cost, kMaxKernelCost);
+        cone.full_loads = std::min(cone.full_loads + part.full_loads, kMaxKernelCost);
+      }
+    }
+  }
+
+  static std::vector<NodeId> DistinctOperands(const Node& node) {
+    std::vector<NodeId> operands = node.operands;
+    std::ranges::sort(operands);
+    operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
+    return operands;
+  }
+
+  bool ShouldStore(NodeId id) const {
+    const Node& node = nodes_[id];
+    const Demand& demand = demands_[id];
+    if (node.As<prim::Reduce>() != nullptr) return true;
+    if (prim::IsTooIntricate(*demand.coordinates)) return true;
+    // Storing a broadcast would take more memory than storing its operand.
+    if (Enlarges(node)) return false;
+    if (stage_costs_[demand.stage] >= kMaxStageCost) return true;
+    if (cones_[id].is_cheap()) return false;
+    // A single element is computed once, ahead of the loops.
+    const auto elements = static_cast<double>(node.type.num_elements());
+    return demand.is_conflicting || (elements > 1 && demand.evaluations >= 2 * elements);
+  }
+
+  void PassDemandOn(NodeId id) {
+    const Node& node = nodes_[id];
+    Demand demand = std::move(demands_[id]);
+    if (is_root_[id]) {
+      const bool reduces = node.As<prim::Reduce>() != nullptr;
+      const Shape& domain = (reduces ? nodes_[node.operands.front()] : node).type.shape;
+      demand = {.stage = id,
+                .coordinates = Share(prim::AxisVariables(domain)),
+                .evaluations = static_cast<double>(NumElements(domain))};
+    }
+    if (const auto* view = node.As<prim::View>()) {
+      demand.coordinates = Share(prim::Apply(*view, *demand.coordinates));
+    }
+    stage_costs_[demand.stage] += OwnCost(node);
+    for (const NodeId operand : node.operands) {
+      const bool is_new_load = IsGiven(nodes_[operand]) && demands_[operand].stage != demand.stage;
+      if (is_new_load) stage_costs_[demand.stage] += kAccessCost;
+      demands_[operand].Add(demand);
+    }
+  }
+
+  static std::shared_ptr<const std::vector<Index>> Share(std::vector<Index> coordinates) {
+    return std::make_shared<const std::vector<Index>>(std::move(coordinates));
+  }
+
+  const std::vector<Node>& nodes_;
+  std::vector<bool> is_root_;
+  std::vector<Cone> cones_;
+  std::vector<Demand> demands_;
+  std::vector<int> stage_costs_;  // By root.
+};
+
+}  // namespace
+
+std::vector<bool> ChooseRoots(const prim::Graph& graph) { return RootChooser(graph).Choose(); }
+
+bool IsGiven(const Node& node) {
+  return node.As<prim::Input>() != nullptr || node.As<prim::Literal>() != nullptr;
+}
+
+}  // namespace cinn::fusion

@@ -1,0 +1,17 @@
+// Decides which values get a stage of their own. All others are computed where they are used.
+#pragma once
+
+#include <vector>
+
+#include "cinn/prim/graph.h"
+
+namespace cinn::fusion {
+
+// One flag for each node. A root is an output, a reduction, or a value that is too costly to
+// compute again: for consumers that disagree on its indices, or under a broadcast.
+std::vector<bool> ChooseRoots(const prim::Graph& graph);
+
+// Whether the node's elements are in memory before any kernel runs.
+bool IsGiven(const prim::Node& node);
+
+}  // namespace cinn::fusion
