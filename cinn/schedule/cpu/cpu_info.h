@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace cinn::schedule {
+
+// What schedules know of a processor. The number of threads is not part of it, so results never
+// depend on that.
+struct CpuInfo {
+  int vector_bytes = 16;
+  int64_t l1_bytes = int64_t{32} << 10;
+  int64_t l2_bytes = int64_t{1} << 20;
+  int64_t last_level_bytes = int64_t{32} << 20;
+  bool has_scale_by_power_of_two = false;
+};
+
+inline constexpr int kCacheLineBytes = 64;
+
+}  // namespace cinn::schedule

@@ -1,0 +1,169 @@
+#include "cinn/schedule/cpu/schedule.h"
+
+#include <algorithm>
+
+#include "cinn/schedule/cpu/cache_hints.h"
+#include "cinn/schedule/cpu/reduction.h"
+#include "cinn/schedule/cpu/tiling.h"
+#include "cinn/schedule/cpu/traffic.h"
+#include "cinn/schedule/cpu/transpose.h"
+#include "cinn/schedule/cpu/vectorize.h"
+
+namespace cinn::schedule {
+namespace {
+
+using fusion::ClosedKernel;
+using fusion::NumPoints;
+
+constexpr double kInstructionsPerCycle = 2;
+
+// The model's machine: how many cores it has, and what it costs to set them to work.
+constexpr double kCores = 4;
+constexpr double kForkCycles = 12000;
+
+// Enough for the threads to finish at about the same time.
+constexpr int64_t kEnoughTasks = 16;
+
+// Work below this gains nothing from being cut up for the threads' sake.
+constexpr double kMinSharedCycles = 8 * kForkCycles;
+
+// Pieces of a split reduction.
+constexpr double kPieceCycles = 32000;
+constexpr int64_t kMaxPieces = 256;
+
+// Fusing kernels with less scalar work than this always pays.
+constexpr double kNegligibleWork = 4000;
+
+// A tiled and vectorised kernel, with what the model makes of it.
+struct Candidate {
+  Schedule schedule;
+  bool is_scattered = false;
+  Traffic traffic;
+
+  int64_t tasks() const { return NumPoints(schedule.kernel.outer); }
+  double TimeWith(int64_t tasks) const {
+    const double cores = std::min(kCores, static_cast<double>(tasks));
+    return std::min(schedule.cycles, schedule.cycles / cores + kForkCycles);
+  }
+};
+
+// `stages` holds the first stages' schedules, if they have one already.
+Candidate Complete(ClosedKernel kernel, std::vector<VectorizedStage> stages, const CpuInfo& cpu) {
+  Candidate candidate{.traffic = MeasureTraffic(kernel, cpu)};
+  while (stages.size() < kernel.stages.size()) {
+    stages.push_back(Vectorize(kernel.stages[stages.size()], kernel.next_axis++, cpu));
+  }
+  double instructions = 0;
+  for (const VectorizedStage& stage : stages) {
+    instructions += stage.instructions * static_cast<double>(NumPoints(kernel.outer));
+    candidate.is_scattered = candidate.is_scattered || stage.is_scattered;
+    candidate.schedule.stages.push_back(stage.schedule);
+  }
+  candidate.schedule.cycles = instructions / kInstructionsPerCycle + candidate.traffic.cycles;
+  candidate.schedule.kernel = std::move(kernel);
+  return candidate;
+}
+
+bool IsWorthVectorizing(const ClosedKernel& kernel, const fusion::Axis& axis) {
+  if (!CanMoveInward(kernel, axis.id)) return false;
+  if (axis.id == kernel.outer.back().id) return true;
+  return std::ranges::any_of(kernel.stages, [&](const fusion::Stage& stage) {
+    return std::ranges::any_of(stage.accesses(), [&](const fusion::Access& access) {
+      return std::abs(access.offset.Stride(axis.id)) == 1;
+    });
+  });
+}
+
+std::vector<Candidate> Candidates(const ClosedKernel& kernel, int64_t min_tasks,
+                                  const CpuInfo& cpu) {
+  std::vector<Candidate> candidates;
+  // The stages' own loops fill the vectors.
+  ClosedKernel batched = kernel;
+  BatchTasks(batched, kernel.next_axis, cpu);
+  candidates.push_back(Complete(std::move(batched), {}, cpu));
+
+  // An outer axis fills them.
+  for (const fusion::Axis& axis : kernel.outer) {
+    if (!IsWorthVectorizing(kernel, axis)) continue;
+    ClosedKernel tiled = kernel;
+    TileForVectors(tiled, axis.id, min_tasks, cpu);
+    BatchTasks(tiled, kernel.next_axis, cpu);
+    candidates.push_back(Complete(std::move(tiled), {}, cpu));
+
+    ClosedKernel staged = kernel;
+    std::vector<VectorizedStage> copies = StageTransposedOperands(staged, axis.id, cpu);
+    if (!copies.empty()) candidates.push_back(Complete(std::move(staged), std::move(copies), cpu));
+  }
+  return candidates;
+}
+
+// The least work, however few tasks that leaves.
+Candidate LeastWork(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  std::vector<Candidate> candidates = Candidates(kernel, 1, cpu);
+  return std::move(*std::ranges::min_element(
+      candidates, {}, [](const Candidate& one) { return one.schedule.cycles; }));
+}
+
+bool LacksTasks(const Candidate& candidate) {
+  return candidate.tasks() < kEnoughTasks && candidate.schedule.cycles > kMinSharedCycles;
+}
+
+// Gives up long runs for more tasks where that is quicker.
+Candidate Quickest(const ClosedKernel& kernel, Candidate least_work, const CpuInfo& cpu) {
+  if (!LacksTasks(least_work)) return least_work;
+  std::vector<Candidate> candidates = Candidates(kernel, static_cast<int64_t>(kCores), cpu);
+  candidates.push_back(std::move(least_work));
+  return std::move(*std::ranges::min_element(
+      candidates, {}, [](const Candidate& one) { return one.TimeWith(one.tasks()); }));
+}
+
+std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Candidate& least_work) {
+  if (!LacksTasks(least_work) || !CanSplit(kernel)) return std::nullopt;
+  const double task_cycles = least_work.schedule.cycles / static_cast<double>(least_work.tasks());
+  const auto pieces =
+      static_cast<int64_t>(std::min<double>(task_cycles / kPieceCycles, kMaxPieces));
+  return SplitInto(kernel, std::max<int64_t>(pieces, 2));
+}
+
+double ScalarWork(const fusion::Kernel& kernel) {
+  double work = 0;
+  for (const fusion::Stage& stage : kernel.stages) {
+    work += static_cast<double>(NumPoints(stage.loops())) * stage.cost();
+  }
+  return work * static_cast<double>(NumPoints(kernel.outer));
+}
+
+std::string_view DrawbackOf(const Candidate& candidate, int64_t tasks) {
+  if (static_cast<double>(tasks) < kCores) return "have too few independent pieces for the threads";
+  if (candidate.is_scattered) return "have operands that are contiguous along different axes";
+  if (candidate.traffic.has_short_runs) return "go through memory in short runs";
+  return "take longer than the two apart";
+}
+
+}  // namespace
+
+Schedule ScheduleKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  Candidate best = Quickest(kernel, LeastWork(kernel, cpu), cpu);
+  AddCacheHints(best.schedule, best.traffic, cpu);
+  return std::move(best.schedule);
+}
+
+fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  if (ScalarWork(kernel) <= kNegligibleWork) return {};
+  Candidate best = LeastWork(kernel, cpu);
+  int64_t pieces = 1;
+  if (const auto split = SplitFor(kernel, best)) {
+    pieces = fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent / split->length;
+  } else {
+    best = Quickest(kernel, std::move(best), cpu);
+  }
+  const int64_t tasks = best.tasks() * pieces;
+  return {best.TimeWith(tasks), DrawbackOf(best, tasks)};
+}
+
+std::optional<fusion::Split> ChooseSplit(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  if (!CanSplit(kernel) || ScalarWork(kernel) <= kNegligibleWork) return std::nullopt;
+  return SplitFor(kernel, LeastWork(kernel, cpu));
+}
+
+}  // namespace cinn::schedule

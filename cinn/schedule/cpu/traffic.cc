@@ -1,0 +1,101 @@
+#include "cinn/schedule/cpu/traffic.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace cinn::schedule {
+namespace {
+
+using fusion::Axis;
+using fusion::ClosedKernel;
+using fusion::Stage;
+using fusion::TypedAccess;
+
+// Between the rates of the last-level cache and of memory, for one core.
+constexpr double kBytesPerCycle = 8;
+
+// Starting a run elsewhere in memory costs as much as this many bytes of a run in progress.
+constexpr double kRunStartBytes = 256;
+
+// The elements that the loops go through with no gap larger than a cache line.
+int64_t RunLength(const TypedAccess& access, std::vector<Axis> loops) {
+  const auto stride_of = [&](const Axis& axis) { return std::abs(access.offset.Stride(axis.id)); };
+  std::ranges::sort(loops, {}, stride_of);
+  int64_t run = 1;
+  for (const Axis& axis : loops) {
+    if (!access.offset.IsLinearIn(axis.id)) {
+      run *= axis.extent;
+    } else if (stride_of(axis) <= run + kCacheLineBytes / SizeOf(access.dtype)) {
+      run = std::max(run, stride_of(axis) * axis.extent);
+    }
+  }
+  return run;
+}
+
+// A run costs nothing to start if it is the task's only one and the next task continues it.
+double SlowdownFromRuns(const ClosedKernel& kernel, const Stage& stage, const TypedAccess& access) {
+  const std::vector<Axis> loops = stage.loops();
+  const int64_t run = RunLength(access, loops);
+  const bool continues =
+      kernel.outer.empty() || std::abs(access.offset.Stride(kernel.outer.back().id)) <= run;
+  if (run >= PointsTouched(access.offset, loops) && continues) return 1;
+  const int64_t bytes = std::max<int64_t>(run * SizeOf(access.dtype), kCacheLineBytes / 2);
+  return 1 + kRunStartBytes / static_cast<double>(bytes);
+}
+
+// The sum over the buffers of the most that any one access to it yields.
+template <typename Measure>
+double SumOfMaxima(const ClosedKernel& kernel, Measure measure) {
+  std::vector<double> maxima(kernel.buffers.size());
+  for (const Stage& stage : kernel.stages) {
+    for (const TypedAccess& access : stage.accesses()) {
+      maxima[access.buffer] = std::max(maxima[access.buffer], measure(stage, access));
+    }
+  }
+  return std::accumulate(maxima.begin(), maxima.end(), 0.0);
+}
+
+double BytesInTask(const Stage& stage, const TypedAccess& access) {
+  return static_cast<double>(PointsTouched(access.offset, stage.loops()) * SizeOf(access.dtype));
+}
+
+}  // namespace
+
+int64_t PointsTouched(const Index& offset, std::span<const Axis> axes) {
+  int64_t points = 1;
+  for (const Axis& axis : axes) points *= offset.DependsOn(axis.id) ? axis.extent : 1;
+  return points;
+}
+
+int64_t BytesPerPoint(const ClosedKernel& kernel, int id) {
+  const double bytes = SumOfMaxima(kernel, [&](const Stage& stage, const TypedAccess& access) {
+    const bool is_new = kernel.IsTile(access.buffer) || access.offset.DependsOn(id);
+    return is_new ? BytesInTask(stage, access) : 0;
+  });
+  return std::max<int64_t>(1, static_cast<int64_t>(bytes));
+}
+
+Traffic MeasureTraffic(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  const auto bytes_of = [&](const Stage& stage, const TypedAccess& access) {
+    if (kernel.IsTile(access.buffer)) return 0.0;
+    return BytesInTask(stage, access) *
+           static_cast<double>(PointsTouched(access.offset, kernel.outer));
+  };
+  const auto cycles_of = [&](const Stage& stage, const TypedAccess& access) {
+    const double bytes = bytes_of(stage, access);
+    const bool is_cached = bytes <= static_cast<double>(cpu.l1_bytes);
+    return bytes / kBytesPerCycle * (is_cached ? 1 : SlowdownFromRuns(kernel, stage, access));
+  };
+  Traffic traffic{.bytes = SumOfMaxima(kernel, bytes_of), .cycles = SumOfMaxima(kernel, cycles_of)};
+  traffic.has_short_runs = traffic.cycles > 1.5 * traffic.bytes / kBytesPerCycle;
+  if (SumOfMaxima(kernel, BytesInTask) > static_cast<double>(cpu.l2_bytes)) {
+    // Too much for the cache, so each stage brings in its operands again.
+    traffic.cycles = 0;
+    for (const Stage& stage : kernel.stages) {
+      for (const TypedAccess& access : stage.accesses()) traffic.cycles += cycles_of(stage, access);
+    }
+  }
+  return traffic;
+}
+
+}  // namespace cinn::schedule
