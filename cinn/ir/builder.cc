@@ -113,7 +113,7 @@ void Builder::If(const Index& index, int64_t equals, const std::function<void()>
   block_.push_back({std::move(branch)});
 }
 
-Function Builder::Finish(int64_t count, const LoopBody& body) && {
+Function Builder::Finish(int64_t count, const LoopBody& body) {
   function_.tasks = MakeLoop(count, body);
   return std::move(function_);
 }

@@ -56,8 +56,8 @@ class Builder {
   const Buffer& buffer(int id) const { return function_.buffers[id]; }
   Type TypeOf(ValueId value) const { return function_.values[value]; }
 
-  // Emits the whole function: `body` is one of its `count` tasks.
-  Function Finish(int64_t count, const LoopBody& body) &&;
+  // Emits the whole function, of which `body` is one of `count` tasks. The builder is then spent.
+  Function Finish(int64_t count, const LoopBody& body);
 
  private:
   Value Define(Type type, Expression expression);

@@ -1,0 +1,55 @@
+#include "cinn/lower/cpu/loops.h"
+
+#include <algorithm>
+#include <set>
+
+namespace cinn::lower {
+
+Index Point::Locate(const Index& index) const {
+  return index.Substitute([&](const Atom& variable) { return coordinates[variable.variable]; });
+}
+
+Point Point::With(int axis, Index coordinate) const {
+  Point moved = *this;
+  moved.coordinates[axis] = std::move(coordinate);
+  return moved;
+}
+
+void ForEach(ir::Builder& builder, const Point& point, std::span<const fusion::Axis> axes,
+             int skipped, const PointBody& body) {
+  if (axes.empty()) {
+    body(point);
+  } else if (axes.front().id == skipped) {
+    ForEach(builder, point, axes.subspan(1), skipped, body);
+  } else {
+    builder.For(point.Locate(axes.front().count), [&](const Index& iteration) {
+      ForEach(builder, point.With(axes.front().id, iteration), axes.subspan(1), skipped, body);
+    });
+  }
+}
+
+void Sweep(ir::Builder& builder, const Point& point, const fusion::Axis& axis, int lanes,
+           int unroll, const GroupBody& body) {
+  const auto emit_group = [&](const Index& start, int64_t length) {
+    std::vector<Point> group;
+    for (int64_t done = 0; done < length; done += lanes) {
+      const auto active = static_cast<int>(std::min<int64_t>(lanes, length - done));
+      group.push_back(point.With(axis.id, start + done + Index::Variable(ir::kLane, active)));
+      if (lanes == 1) continue;
+      group.back().lanes = lanes;
+      group.back().active = active;
+    }
+    body(group);
+  };
+  const int64_t step = int64_t{lanes} * unroll;
+  const Index count = point.Locate(axis.count);
+  builder.For(count / step, [&](const Index& iteration) { emit_group(iteration * step, step); });
+
+  // A count takes at most two values, so each tail has a mask that is known now.
+  for (const int64_t value : std::set{count.range().min, count.range().max}) {
+    const int64_t rest = value % step;
+    if (rest > 0) builder.If(count, value, [&] { emit_group(value - rest, rest); });
+  }
+}
+
+}  // namespace cinn::lower

@@ -1,0 +1,115 @@
+#include "cinn/lower/cpu/memory.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cinn/schedule/cpu/cpu_info.h"
+#include "cinn/schedule/cpu/lane_pattern.h"
+
+namespace cinn::lower {
+namespace {
+
+using schedule::LanePattern;
+
+// The narrowest streaming store of a vector.
+constexpr int kMinStreamedBytes = 16;
+
+ir::Address Consecutive(int buffer, const Index& start, int lanes, ir::LaneMask mask) {
+  return {buffer, start + Index::Variable(ir::kLane, lanes), mask};
+}
+
+// For each lane, its position in the window that begins at `start`; -1 if it is outside.
+std::vector<int> PositionsIn(const LanePattern& pattern, int64_t start, int lanes) {
+  std::vector<int> positions(lanes, -1);
+  for (size_t lane = 0; lane < pattern.distances.size(); ++lane) {
+    const int64_t position = pattern.distances[lane] - start;
+    if (position >= 0 && position < lanes) positions[lane] = static_cast<int>(position);
+  }
+  return positions;
+}
+
+ir::Value LoadWindows(ir::Builder& builder, int buffer, const LanePattern& pattern,
+                      const std::vector<int64_t>& starts, int lanes) {
+  std::optional<ir::Value> gathered;
+  std::vector<int> picks(lanes, 0);  // Where each lane is in `gathered`.
+  for (const int64_t start : starts) {
+    const std::vector<int> positions = PositionsIn(pattern, start, lanes);
+    const Index first = pattern.base + start;
+    const ir::Buffer& source = builder.buffer(buffer);
+    // The elements between the lanes may be read, unless another thread could be writing them.
+    const bool is_whole =
+        source.role == ir::Buffer::Role::kInput && first.range().max + lanes <= source.size;
+    ir::LaneMask mask = is_whole ? ir::FirstLanes(lanes) : 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (positions[lane] < 0) continue;
+      mask |= ir::LaneMask{1} << positions[lane];
+      picks[lane] = positions[lane] + (gathered ? lanes : 0);
+    }
+    const ir::Value window = builder.Load(Consecutive(buffer, first, lanes, mask), lanes);
+    if (!gathered && starts.size() > 1) {
+      gathered = window;
+      continue;
+    }
+    gathered = builder.Shuffle(gathered.value_or(window), window, picks);
+    std::iota(picks.begin(), picks.end(), 0);
+  }
+  return *gathered;
+}
+
+void StoreWindow(ir::Builder& builder, int buffer, const LanePattern& pattern, int64_t start,
+                 ir::Value value) {
+  const int lanes = value.type().lanes;
+  const std::vector<int> positions = PositionsIn(pattern, start, lanes);
+  std::vector<int> picks(lanes, -1);
+  ir::LaneMask mask = 0;
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (positions[lane] < 0) continue;
+    picks[positions[lane]] = lane;
+    mask |= ir::LaneMask{1} << positions[lane];
+  }
+  builder.Store(Consecutive(buffer, pattern.base + start, lanes, mask),
+                builder.Shuffle(value, value, std::move(picks)));
+}
+
+}  // namespace
+
+ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point) {
+  const Index offset = point.Locate(access.offset);
+  const ir::LaneMask mask = ir::FirstLanes(point.active);
+  if (const auto pattern = schedule::FindLanePattern(offset, ir::kLane, point.active)) {
+    if (pattern->is_uniform()) return builder.Load({access.buffer, pattern->base}, 1);
+    if (pattern->is_contiguous()) {
+      return builder.Load(Consecutive(access.buffer, pattern->base, point.lanes, mask),
+                          point.lanes);
+    }
+    if (const auto starts = pattern->Windows(point.lanes)) {
+      return LoadWindows(builder, access.buffer, *pattern, *starts, point.lanes);
+    }
+  }
+  return builder.Load({access.buffer, offset, mask}, point.lanes);
+}
+
+void Store(ir::Builder& builder, const fusion::Access& access, const Point& point, ir::Value value,
+           bool may_stream) {
+  const Index offset = point.Locate(access.offset);
+  if (point.active == 1) {
+    builder.Store({access.buffer, offset},
+                  value.type().lanes == 1 ? value : builder.Shuffle(value, value, {0}));
+    return;
+  }
+  const int lanes = point.lanes;
+  const ir::LaneMask mask = ir::FirstLanes(point.active);
+  value = builder.Splat(value, lanes);
+  const auto pattern = schedule::FindLanePattern(offset, ir::kLane, point.active);
+  if (pattern && pattern->is_contiguous()) {
+    const bool streams = may_stream && point.active == lanes && pattern->base.IsMultipleOf(lanes) &&
+                         lanes * SizeOf(value.type().dtype) >= kMinStreamedBytes;
+    builder.Store(Consecutive(access.buffer, pattern->base, lanes, mask), value, streams);
+  } else if (const auto starts = pattern ? pattern->Windows(lanes) : std::nullopt) {
+    for (const int64_t start : *starts) StoreWindow(builder, access.buffer, *pattern, start, value);
+  } else {
+    builder.Store({access.buffer, offset, mask}, value);
+  }
+}
+
+}  // namespace cinn::lower

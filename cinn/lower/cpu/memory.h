@@ -1,0 +1,15 @@
+// Loads and stores a vector whose lanes may lie anywhere, by the cheapest means that fits.
+#pragma once
+
+#include "cinn/lower/cpu/loops.h"
+
+namespace cinn::lower {
+
+// A scalar if all active lanes read one element.
+ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point);
+
+// `value` may be a scalar.
+void Store(ir::Builder& builder, const fusion::Access& access, const Point& point, ir::Value value,
+           bool may_stream = false);
+
+}  // namespace cinn::lower

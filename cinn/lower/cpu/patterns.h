@@ -1,0 +1,14 @@
+// The loop nest of each StageSchedule::Pattern, within the task at `task`.
+#pragma once
+
+#include "cinn/lower/cpu/stage_emitter.h"
+
+namespace cinn::lower {
+
+void LowerPointwise(const StageEmitter& emitter, const Point& task);
+void LowerInnerReduction(const StageEmitter& emitter, const Point& task);
+void LowerOuterReduction(const StageEmitter& emitter, const Point& task);
+void LowerOuterReductionByRows(const StageEmitter& emitter, const Point& task);
+void LowerTranspose(const StageEmitter& emitter, const Point& task);
+
+}  // namespace cinn::lower
