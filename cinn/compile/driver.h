@@ -15,8 +15,8 @@ class Backend;
 // Always compiles afresh.
 std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backend& backend);
 
-// The graph at `stage`: "primitives", "kernels", "ir", or one of the backend's listings. Throws
-// InvalidArgument, listing the stages, for any other.
+// The graph at `stage`: "primitives", "kernels", "schedule", "ir", or one of the backend's
+// listings. Throws InvalidArgument, listing the stages, for any other.
 std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_view stage);
 
 // How many times CompileGraph has run in this process.

@@ -1,0 +1,78 @@
+#include "backends/llvm/host_cpu.h"
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/TargetParser/Host.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+
+namespace cinn::llvm_backend {
+namespace {
+
+struct Level {
+  std::string_view name;
+  std::vector<std::string_view> features;  // Those that it adds to the level before.
+  int vector_bytes;
+};
+
+const std::vector<Level>& Levels() {
+  static const std::vector<Level> levels = {
+      {"x86-64", {"sse2"}, 16},
+      {"x86-64-v2", {"sse4.2", "popcnt"}, 16},
+      {"x86-64-v3", {"avx2", "fma", "f16c", "bmi2", "lzcnt", "movbe"}, 32},
+      {"x86-64-v4", {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}, 64},
+  };
+  return levels;
+}
+
+// The end of the levels that a processor with `features` has.
+auto EndOfSupportedLevels(const llvm::StringMap<bool>& features) {
+  return std::ranges::find_if_not(Levels(), [&](const Level& level) {
+    return std::ranges::all_of(level.features, [&](auto name) { return features.lookup(name); });
+  });
+}
+
+// The C library reports 0 for a cache that it knows nothing of.
+void ReadCacheSize(int name, int64_t& bytes) {
+  if (const int64_t size = sysconf(name); size > 0) bytes = size;
+}
+
+}  // namespace
+
+HostCpu DetectHostCpu() {
+  const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  const auto supported_end = EndOfSupportedLevels(features);
+  HostCpu cpu;
+  const char* wanted = std::getenv("CINN_CPU");  // NOLINT(concurrency-mt-unsafe)
+  if (wanted != nullptr && *wanted != '\0') {
+    const auto level = std::ranges::find(Levels(), wanted, &Level::name);
+    if (level == Levels().end()) {
+      const std::string names = Join(Levels(), ", ", [](const Level& one) { return one.name; });
+      throw InvalidArgument(Cat("CINN_CPU must be one of ", names, "; got '", wanted, "'"));
+    }
+    if (level >= supported_end) {
+      throw TargetUnavailable(Cat("CINN_CPU is ", wanted, ", which this processor cannot run"));
+    }
+    cpu.name = wanted;
+    cpu.info.vector_bytes = level->vector_bytes;
+  } else {
+    cpu.name = llvm::sys::getHostCPUName();
+    for (const auto& feature : features) {
+      cpu.features.push_back((feature.second ? "+" : "-") + feature.first().str());
+    }
+    if (supported_end != Levels().begin()) {
+      cpu.info.vector_bytes = std::prev(supported_end)->vector_bytes;
+    }
+  }
+  cpu.info.has_scale_by_power_of_two = cpu.info.vector_bytes == 64;
+  ReadCacheSize(_SC_LEVEL1_DCACHE_SIZE, cpu.info.l1_bytes);
+  ReadCacheSize(_SC_LEVEL2_CACHE_SIZE, cpu.info.l2_bytes);
+  ReadCacheSize(_SC_LEVEL3_CACHE_SIZE, cpu.info.last_level_bytes);
+  return cpu;
+}
+
+}  // namespace cinn::llvm_backend

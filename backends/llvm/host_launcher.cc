@@ -1,0 +1,76 @@
+#include "backends/llvm/host_launcher.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cinn/common/arithmetic.h"
+#include "cinn/runtime/memory_pool.h"
+#include "cinn/runtime/thread_pool.h"
+#include "cinn/runtime/threads.h"
+
+namespace cinn::llvm_backend {
+namespace {
+
+// Less work than this does not repay waking another thread.
+constexpr double kMinCyclesPerThread = 12000;
+
+constexpr int64_t kMaxStackBytes = int64_t{32} << 10;
+
+class HostLauncher final : public Launcher {
+ public:
+  HostLauncher(const ir::Function& function, KernelEntry entry, std::shared_ptr<const void> code)
+      : entry_(entry),
+        code_(std::move(code)),
+        tasks_(function.tasks.count.constant()),
+        scratch_bytes_(ScratchOffsets(function).back()),
+        useful_threads_(static_cast<int>(std::clamp<double>(
+            function.cycles / kMinCyclesPerThread, 1, std::min<double>(tasks_, kMaxThreads)))) {}
+
+  void Launch(void* const* arguments) const override {
+    const int threads = useful_threads_ > 1 ? std::min(useful_threads_, NumThreads()) : 1;
+    const std::shared_ptr<void> scratch =
+        scratch_bytes_ > kMaxStackBytes ? Allocate(threads * scratch_bytes_) : nullptr;
+    const Call call{this, arguments, static_cast<std::byte*>(scratch.get())};
+    RunInParallel({.run = RunTasks, .context = &call, .count = tasks_, .threads = threads});
+  }
+
+ private:
+  struct Call {
+    const HostLauncher* launcher;
+    void* const* arguments;
+    std::byte* scratch;  // For all threads; null if it fits their stacks.
+  };
+
+  static void RunTasks(const void* context, int64_t begin, int64_t end, int thread) {
+    const auto& [launcher, arguments, scratch] = *static_cast<const Call*>(context);
+    alignas(kBufferAlignment) std::array<std::byte, kMaxStackBytes> stack;
+    launcher->entry_(
+        arguments, begin, end,
+        scratch != nullptr ? scratch + thread * launcher->scratch_bytes_ : stack.data());
+  }
+
+  KernelEntry entry_;
+  std::shared_ptr<const void> code_;
+  int64_t tasks_;
+  int64_t scratch_bytes_;
+  int useful_threads_;
+};
+
+}  // namespace
+
+std::vector<int64_t> ScratchOffsets(const ir::Function& function) {
+  std::vector<int64_t> offsets = {0};
+  for (const ir::Buffer& buffer : function.buffers) {
+    const bool is_scratch = buffer.role == ir::Buffer::Role::kScratch;
+    const int64_t bytes = is_scratch ? buffer.size * SizeOf(buffer.dtype) : 0;
+    offsets.push_back(offsets.back() + RoundUp(bytes, kBufferAlignment));
+  }
+  return offsets;
+}
+
+std::shared_ptr<const Launcher> MakeHostLauncher(const ir::Function& function, KernelEntry entry,
+                                                 std::shared_ptr<const void> code) {
+  return std::make_shared<const HostLauncher>(function, entry, std::move(code));
+}
+
+}  // namespace cinn::llvm_backend

@@ -1,0 +1,19 @@
+// Runs a compiled kernel's tasks, on the thread pool if they are worth it.
+#pragma once
+
+#include "cinn/ir/ir.h"
+#include "cinn/runtime/execution_plan.h"
+
+namespace cinn::llvm_backend {
+
+// Runs tasks [begin, end).
+using KernelEntry = void (*)(void* const* arguments, int64_t begin, int64_t end, void* scratch);
+
+// Where each scratch buffer begins in a thread's block, by buffer; the last entry is its size.
+std::vector<int64_t> ScratchOffsets(const ir::Function& function);
+
+// The launcher keeps `code`, which holds `entry`, alive.
+std::shared_ptr<const Launcher> MakeHostLauncher(const ir::Function& function, KernelEntry entry,
+                                                 std::shared_ptr<const void> code);
+
+}  // namespace cinn::llvm_backend

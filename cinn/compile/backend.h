@@ -1,0 +1,31 @@
+// Turns the loop-nest IR into machine code for one target.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cinn/compile/scheduler.h"
+#include "cinn/runtime/execution_plan.h"
+
+namespace cinn {
+
+// Its methods may be called from several threads at once.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const Scheduler& scheduler() const = 0;
+
+  // One launcher for each function.
+  virtual std::vector<std::shared_ptr<const Launcher>> Compile(
+      std::span<const ir::Function> functions) const = 0;
+
+  // The forms that a function takes on its way to machine code, and the function in one of them.
+  virtual std::vector<std::string_view> listings() const = 0;
+  virtual std::string List(const ir::Function& function, std::string_view listing) const = 0;
+};
+
+}  // namespace cinn

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cinn/common/text.h"
+#include "cinn/compile/scheduler.h"
+#include "cinn/lower/cpu/lower.h"
+#include "cinn/schedule/cpu/schedule.h"
+
+namespace cinn {
+
+class CpuScheduler final : public Scheduler {
+ public:
+  explicit CpuScheduler(const schedule::CpuInfo& cpu) : cpu_(cpu) {}
+
+  fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const override {
+    return schedule::EstimateKernel(kernel, cpu_);
+  }
+
+  std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel) const override {
+    return schedule::ChooseSplit(kernel, cpu_);
+  }
+
+  ir::Function Lower(const fusion::ClosedKernel& kernel) const override {
+    return lower::LowerKernel(schedule::ScheduleKernel(kernel, cpu_), cpu_);
+  }
+
+  std::string Describe(const fusion::ClosedKernel& kernel) const override {
+    return Cat(schedule::ScheduleKernel(kernel, cpu_));
+  }
+
+ private:
+  schedule::CpuInfo cpu_;
+};
+
+}  // namespace cinn

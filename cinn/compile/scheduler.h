@@ -1,0 +1,25 @@
+// What the driver asks of a kind of processor, from fusion down to the loop-nest IR.
+#pragma once
+
+#include <string>
+
+#include "cinn/fusion/closed_kernel.h"
+#include "cinn/fusion/grouping.h"
+#include "cinn/fusion/split.h"
+#include "cinn/ir/ir.h"
+
+namespace cinn {
+
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+
+  virtual fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const = 0;
+  virtual std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel) const = 0;
+  virtual ir::Function Lower(const fusion::ClosedKernel& kernel) const = 0;
+
+  // The schedule that Lower follows, as text.
+  virtual std::string Describe(const fusion::ClosedKernel& kernel) const = 0;
+};
+
+}  // namespace cinn
