@@ -1,0 +1,180 @@
+"""The inline float32 math functions, against the C library's float64 ones."""
+
+import math
+import platform
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cinn
+from support.compare import assert_matches
+from support.processes import run_python
+from support.programs import record, run
+
+FLOAT32 = np.finfo(np.float32)
+INF = math.inf
+NAN = math.nan
+SAMPLES = 100_003  # Odd, so that the last vector is a partial one.
+
+REFERENCES = {
+    "exp": np.exp,
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "tanh": np.tanh,
+    "erf": np.vectorize(math.erf),
+}
+
+# In ULPs: with fused multiply-add, and without it.
+ERROR_BOUNDS = {
+    "exp": (1.0, 1.5),
+    "log": (1.25, 1.5),
+    "log2": (1.5, 2.5),
+    "log10": (1.5, 2.5),
+    "tanh": (2.5, 3.0),
+    "erf": (2.5, 3.0),
+}
+
+
+def evaluate(op, x):
+    (result,) = run(lambda b, argument: getattr(b, op)(argument), x)
+    return result
+
+
+def in_float64(op, x):
+    with np.errstate(all="ignore"):
+        return REFERENCES[op](x.astype(np.float64))
+
+
+def rounded(x, dtype):
+    with np.errstate(over="ignore"):
+        return x.astype(dtype)
+
+
+def ulp_errors(actual, exact):
+    """Zero where a NaN or an overflow is matched, and infinite where it is not."""
+    nearest = rounded(exact, np.float32)
+    matches = (actual == nearest) | (np.isnan(actual) & np.isnan(nearest))
+    with np.errstate(invalid="ignore"):
+        _, exponent = np.frexp(np.maximum(np.abs(exact), FLOAT32.smallest_normal))
+        errors = np.abs(actual - exact) / np.ldexp(1.0, exponent - 1 - FLOAT32.nmant)
+    both_finite = np.isfinite(actual) & np.isfinite(nearest)
+    return np.where(both_finite, errors, np.where(matches, 0, INF))
+
+
+def uniform(low, high):
+    return np.random.default_rng(0).uniform(low, high, SAMPLES).astype(np.float32)
+
+
+def any_bits(end=2**32):
+    return np.random.default_rng(0).integers(0, end, SAMPLES, dtype=np.uint32).view(np.float32)
+
+
+def neighbours(center):
+    steps = np.arange(SAMPLES, dtype=np.int32) - SAMPLES // 2
+    return (np.float32(center).view(np.int32) + steps).view(np.float32)
+
+
+ARGUMENTS = {
+    "any_bits": any_bits(),
+    "denormal": any_bits(end=2**FLOAT32.nmant),
+    "below_two": uniform(-2, 2),
+    "up_to_saturation": uniform(-12, 12),
+    "whole_range_of_exp": uniform(-110, 95),
+    "around_one": neighbours(1),
+    "around_root_two": neighbours(math.sqrt(2)),
+    "exp_starts_to_overflow": neighbours(math.log(FLOAT32.max)),
+    "exp_turns_denormal": neighbours(math.log(FLOAT32.smallest_normal)),
+    "exp_turns_zero": neighbours(math.log(FLOAT32.smallest_subnormal) - math.log(2)),
+}
+
+
+@pytest.fixture(scope="module")
+def has_fused_multiply_add():
+    program, signature = record(lambda b, x: b.exp(x), np.zeros(64, np.float32))
+    assembly = cinn.explain(program, **signature, stage="asm")
+    return "fmadd" in assembly or "fmla" in assembly
+
+
+@pytest.mark.parametrize("arguments", ARGUMENTS)
+@pytest.mark.parametrize("op", REFERENCES)
+def test_error_is_within_bound(op, arguments, has_fused_multiply_add):
+    x = ARGUMENTS[arguments]
+    errors = ulp_errors(evaluate(op, x), in_float64(op, x))
+    fused_bound, unfused_bound = ERROR_BOUNDS[op]
+    bound = fused_bound if has_fused_multiply_add else unfused_bound
+    assert errors.max() <= bound, f"at x = {x[errors.argmax()]!r}"
+
+
+LOG_CASES = {NAN: NAN, INF: INF, -INF: NAN, 0.0: -INF, 1: 0.0, -1: NAN, -1e-45: NAN}
+EXACT_CASES = {
+    "exp": [
+        (NAN, NAN),
+        (INF, INF),
+        (-INF, 0),
+        (0, 1),
+        (-0.0, 1),
+        (200, INF),
+        (-200, 0),
+        (-3e38, 0),
+    ],
+    "log": [*LOG_CASES.items(), (-0.0, -INF)],
+    "log2": [*LOG_CASES.items(), *((2.0**power, power) for power in range(-149, 128))],
+    "log10": [*LOG_CASES.items(), *((10.0**power, power) for power in range(11))],
+    "tanh": [(NAN, NAN), (INF, 1), (-INF, -1), (0, 0), (-0.0, -0.0), (200, 1), (-200, -1)],
+    "erf": [(NAN, NAN), (INF, 1), (-INF, -1), (0, 0), (-0.0, -0.0), (5, 1), (-5, -1)],
+    "gelu": [(NAN, NAN), (0, 0), (200, 200), (-200, -0.0)],
+}
+
+
+@pytest.mark.parametrize("op", EXACT_CASES)
+def test_special_values_are_exact_in_every_lane(op):
+    x, expected = np.repeat(np.array(EXACT_CASES[op], np.float32).T, 37, axis=1)
+    assert_matches(evaluate(op, x), expected)
+
+
+@pytest.mark.parametrize("op", ["tanh", "erf"])
+def test_tiny_arguments_keep_relative_accuracy(op):
+    x = np.array([3e-9, -3e-9, 1e-20, 1e-37], np.float32)
+    np.testing.assert_allclose(evaluate(op, x), in_float64(op, x), rtol=3e-7, atol=0)
+
+
+@pytest.mark.parametrize("op", ["tanh", "erf"])
+def test_rises_to_one_and_no_further(op):
+    assert evaluate(op, uniform(3, 12)).max() == 1
+
+
+@pytest.mark.parametrize("op", ["tanh", "erf"])
+def test_is_odd(op):
+    x = uniform(0, 12)
+    assert_matches(evaluate(op, -x), -evaluate(op, x))
+
+
+@pytest.mark.parametrize("length", [1, 3, 17])
+@pytest.mark.parametrize("op", REFERENCES)
+def test_result_does_not_depend_on_vector_width(op, length):
+    x = uniform(0, 4)
+    assert_matches(evaluate(op, x[:length]), evaluate(op, x)[:length])
+
+
+@pytest.mark.parametrize("op", REFERENCES)
+def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
+    """The coefficients are chosen to make this hold with fused multiply-add."""
+    x = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    expected = rounded(rounded(in_float64(op, x), np.float32), np.float16)
+    actual = evaluate(op, x)
+    finite = np.isfinite(expected)
+    np.testing.assert_array_equal(actual[~finite], expected[~finite])
+    bound = 0 if has_fused_multiply_add else 1
+    np.testing.assert_array_max_ulp(actual[finite], expected[finite], maxulp=bound)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 instruction sets")
+@pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"])
+def test_older_instruction_sets(cpu):
+    """They scale exp's result in another way, and the oldest has no fused multiply-add."""
+    if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip("this processor cannot run AVX2")
+    done = run_python("-m", "pytest", __file__, "-k", "not older_instruction_sets", CINN_CPU=cpu)
+    assert done.returncode == 0, done.stdout
