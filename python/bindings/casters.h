@@ -8,7 +8,41 @@
 #include "cinn/common/scalar.h"
 #include "python/bindings/values.h"
 
+namespace cinn {
+class Instruction;
+class NetBuilder;
+class Program;
+class Variable;
+struct Target;
+}  // namespace cinn
+
+namespace cinn::python {
+
+struct Scope;
+
+template <typename T, typename... Candidates>
+concept OneOf = (std::same_as<T, Candidates> || ...);
+
+template <typename T>
+concept BoundClass = OneOf<T, Instruction, NetBuilder, Program, Scope, Target, Tensor, Variable>;
+
+}  // namespace cinn::python
+
 namespace pybind11::detail {
+
+// Refuses an object whose __init__ has not run, as in a subclass that calls a method before
+// super().__init__(). pybind11's own caster would hand out uninitialised memory.
+template <cinn::python::BoundClass T>
+class type_caster<T> : public type_caster_base<T> {
+ public:
+  bool load(handle source, bool convert) {
+    if (PyObject_TypeCheck(source.ptr(), this->typeinfo->type) &&
+        !is_holder_constructed(source.ptr())) {
+      throw type_error(std::string(Py_TYPE(source.ptr())->tp_name) + " is used before __init__");
+    }
+    return type_caster_base<T>::load(source, convert);
+  }
+};
 
 // Takes only integers. pybind11's own caster would truncate a NumPy float32 into a shape or an
 // axis.

@@ -8,10 +8,9 @@ namespace cinn::python {
 
 namespace py = pybind11;
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
 void TranslateError(std::exception_ptr error) {
   try {
-    std::rethrow_exception(error);
+    std::rethrow_exception(std::move(error));
   } catch (const InvalidArgument& caught) {
     py::set_error(PyExc_ValueError, caught.what());
   } catch (const OutOfMemory& caught) {

@@ -7,12 +7,29 @@
 #include "python/bindings/errors.h"
 #include "python/bindings/executable.h"
 
+namespace {
+
+namespace py = pybind11;
+
+// Without a __reduce__, pickle's oldest protocols abort the process inside pybind11.
+void RefusePickling(const py::module_& module) {
+  const auto refuse = [](py::handle self) {
+    throw py::type_error(std::string("cannot pickle or copy a ") + Py_TYPE(self.ptr())->tp_name);
+  };
+  for (const char* name : {"Instruction", "NetBuilder", "Program", "Scope", "Tensor", "Variable"}) {
+    const py::object type = module.attr(name);
+    type.attr("__reduce__") = py::cpp_function(refuse, py::is_method(type));
+  }
+}
+
+}  // namespace
+
 PYBIND11_MODULE(_core, module) {
   using namespace cinn::python;  // NOLINT(google-build-using-namespace)
 
   module.doc() = "The compiler's bindings. Private: import these names from cinn's modules.";
   module.attr("__version__") = CINN_VERSION;
-  pybind11::register_local_exception_translator(TranslateError);
+  py::register_local_exception_translator(TranslateError);
   ImportNumpy();
 
   BindExecutable(module);
@@ -21,14 +38,15 @@ PYBIND11_MODULE(_core, module) {
   BindVariable(module);
   BindProgram(module);
   BindNetBuilder(module);
+  RefusePickling(module);
 
   module.def("get_num_threads", cinn::NumThreads,
              "The number of threads that run large kernels, the calling one included.");
-  module.def("set_num_threads", cinn::SetNumThreads, pybind11::arg("count").noconvert(),
+  module.def("set_num_threads", cinn::SetNumThreads, py::arg("count").noconvert(),
              "Sets the number of threads for all later calls. Results do not depend on it.");
   module.def("reset_name_id", cinn::ResetNameId, "Restarts the numbering of generated ids.");
   module.def(
       "_canonical_dtype", [](std::string_view name) { return cinn::Name(cinn::ParseDType(name)); },
-      pybind11::arg("name"));
+      py::arg("name"));
   module.def("_compilation_count", cinn::CompilationCount);
 }

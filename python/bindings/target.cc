@@ -41,6 +41,11 @@ void BindTarget(py::module_& module) {
           "defined", [](const Target& self) { return self.defined(); },
           "True if no field is `Unk`.")
       .def(py::self == py::self)  // NOLINT(misc-redundant-expression)
+      .def("__reduce__",
+           [](const Target& self) {
+             return py::make_tuple(py::type::of<Target>(),
+                                   py::make_tuple(self.os, self.arch, self.bits));
+           })
       .def("__repr__", [](const Target& self) {
         return py::str("Target({}, {}, {})").format(self.os, self.arch, self.bits);
       });

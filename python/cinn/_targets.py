@@ -1,5 +1,7 @@
 """Which targets can run, and the current one."""
 
+import copy
+
 from cinn._core import DefaultHostTarget, DefaultNVGPUTarget, Target
 
 
@@ -23,7 +25,7 @@ _current = DefaultTarget()
 
 def get_target() -> Target:
     """The target last given to `set_target`, and at first `DefaultTarget()`."""
-    return _copy(_current)
+    return copy.copy(_current)
 
 
 def set_target(target: Target) -> None:
@@ -31,8 +33,4 @@ def set_target(target: Target) -> None:
     global _current
     if not isinstance(target, Target):
         raise TypeError(f"set_target: expected a Target, got {type(target).__name__}")
-    _current = _copy(target)
-
-
-def _copy(target: Target) -> Target:
-    return Target(target.os, target.arch, target.bits)
+    _current = copy.copy(target)

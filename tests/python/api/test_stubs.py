@@ -12,7 +12,7 @@ STUBS = ast.parse((Path(_core.__file__).parent / "_core.pyi").read_text())
 CLASSES = {node.name: node for node in STUBS.body if isinstance(node, ast.ClassDef)}
 # Methods that every object has, and what pybind11 adds to each class.
 INHERITED = re.compile(
-    r"__(doc|module|new|str|repr|eq|hash|annotations|vectorcalloffset)__|_+pybind"
+    r"__(doc|module|new|reduce|str|repr|eq|hash|annotations|vectorcalloffset)__|_+pybind"
 )
 
 
