@@ -31,7 +31,8 @@ def explain(
 ) -> str:
     """What `compile` makes of the program at one stage, as text for people to read.
 
-    The stages are "primitives", "kernels" (with why two were not fused), "ir", "llvm" and "asm".
+    The stages are "primitives", "kernels" (with why two were not fused), "schedule", "ir", "llvm"
+    and "asm".
     """
     if not isinstance(stage, str):
         raise TypeError(f"'stage' must be a string, got {type(stage).__name__}")

@@ -118,7 +118,7 @@ def test_needed_input_must_be_listed(signature, x):
 
 
 def test_each_stage_has_its_own_text(signature):
-    stages = ("primitives", "kernels", "ir", "llvm", "asm")
+    stages = ("primitives", "kernels", "schedule", "ir", "llvm", "asm")
     texts = {stage: cinn.explain(**signature, stage=stage) for stage in stages}
     assert len(set(texts.values())) == len(stages)
     assert "fsub" in texts["llvm"]
@@ -126,5 +126,5 @@ def test_each_stage_has_its_own_text(signature):
 
 
 def test_unknown_stage_lists_the_known_ones(signature):
-    with pytest.raises(ValueError, match=r"ptx.*primitives"):
+    with pytest.raises(ValueError, match=r"primitives.*ptx"):
         cinn.explain(**signature, stage="ptx")
