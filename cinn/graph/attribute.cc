@@ -14,8 +14,8 @@ std::string Quote(const std::string& text) { return Cat(std::quoted(text)); }
 std::string Abbreviate(const Tensor& tensor) {
   constexpr int64_t kMaxShown = 8;
   const int64_t count = tensor.type().num_elements();
-  std::vector<Scalar> shown;
-  for (int64_t i = 0; i < std::min(count, kMaxShown); ++i) shown.push_back(tensor.At(i));
+  std::vector<Scalar> shown(std::min(count, kMaxShown));
+  for (int64_t i = 0; i < std::ssize(shown); ++i) shown[i] = tensor.At(i);
   return Cat("[", Join(shown), count > kMaxShown ? ", ...]" : "]");
 }
 

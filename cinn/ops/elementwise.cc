@@ -1,4 +1,6 @@
 // Elementwise ops that take attributes, or more than two operands.
+#include <cmath>
+
 #include "cinn/ops/broadcasting.h"
 #include "cinn/ops/families.h"
 
@@ -47,7 +49,7 @@ Values DecomposeScale(prim::Builder& /*b*/, const OpCall& op, const Values& in) 
 
 double DropoutFactor(const OpCall& op) {
   const double probability = op.Number("dropout_prob").ToDouble();
-  if (!(probability >= 0 && probability <= 1)) {
+  if (std::isnan(probability) || probability < 0 || probability > 1) {
     throw op.Error("dropout_prob", "must be from 0 to 1, got ", probability);
   }
   const std::string& mode = op.Text("dropout_implementation");

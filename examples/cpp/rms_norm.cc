@@ -54,7 +54,7 @@ int64_t CountMismatches(std::span<const float> x, std::span<const float> weight,
 int main() try {
   const cinn::Executable rms_norm = CompileRmsNorm();
 
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   std::vector<float> x = RandomValues(kRows * kColumns, engine);
   std::vector<float> weight = RandomValues(kColumns, engine);
   const std::vector<cinn::Tensor> results = rms_norm.Run({

@@ -86,7 +86,7 @@ TEST(ScalarTest, BFloat16IsTheRoundedTopOfFloat32) {
 }
 
 TEST(ScalarTest, IntegersConvertAsInCpp) {
-  std::mt19937_64 engine(1);
+  std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   for (int i = 0; i < 1000; ++i) {
     const int64_t x = static_cast<int64_t>(engine()) >> (i % 64);
     ASSERT_EQ(Scalar(x).CastTo(kInt8).ToInt64(), static_cast<int8_t>(x));

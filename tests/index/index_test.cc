@@ -67,7 +67,7 @@ Tabulated RandomExpression(std::mt19937& engine, int depth) {
 }
 
 TEST(IndexTest, SimplifiedExpressionsKeepTheirValuesAndRanges) {
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   for (int trial = 0; trial < 3000; ++trial) {
     const auto [index, values] = RandomExpression(engine, 1 + trial % 6);
     for (int64_t point = 0; point < kPoints; ++point) {
@@ -80,7 +80,7 @@ TEST(IndexTest, SimplifiedExpressionsKeepTheirValuesAndRanges) {
 }
 
 TEST(IndexTest, SubstitutionIsComposition) {
-  std::mt19937 engine(2);
+  std::mt19937 engine(2);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   for (int trial = 0; trial < 1000; ++trial) {
     const Tabulated outer = RandomExpression(engine, 4);
     const Tabulated inner = RandomExpression(engine, 3);
@@ -111,9 +111,10 @@ TEST(IndexTest, FlattenUndoesUnflatten) {
   const std::vector<std::vector<int64_t>> shapes = {
       {360}, {8, 45}, {3, 4, 30}, {2, 3, 1, 4, 5, 3}, {45, 2, 4}};
   for (const auto& source : shapes) {
-    std::vector<Index> position;
-    for (int axis = 0; axis < source.size(); ++axis)
-      position.push_back(Index::Variable(axis, source[axis]));
+    std::vector<Index> position(source.size());
+    for (int axis = 0; axis < source.size(); ++axis) {
+      position[axis] = Index::Variable(axis, source[axis]);
+    }
     const Index offset = Flatten(position, source);
     for (const auto& shape : shapes) EXPECT_EQ(Flatten(Unflatten(offset, shape), shape), offset);
   }

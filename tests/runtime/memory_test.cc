@@ -43,8 +43,8 @@ TEST(MemoryPoolTest, AnImpossibleRequestThrows) {
 }
 
 TEST(WorkspaceTest, AChainAlternatesBetweenTwoPlaces) {
-  std::vector<Lifetime> chain;
-  for (int step = 0; step < 100; ++step) chain.push_back({1024, step, step + 1});
+  std::vector<Lifetime> chain(100);
+  for (int step = 0; step < chain.size(); ++step) chain[step] = {1024, step, step + 1};
   EXPECT_EQ(PlanWorkspace(chain).bytes, 2048);
 }
 
@@ -53,7 +53,7 @@ TEST(WorkspaceTest, NeighbouringGapsJoin) {
 }
 
 TEST(WorkspaceTest, ValuesAliveTogetherNeverOverlap) {
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   const auto below = [&](int limit) { return static_cast<int>(engine() % limit); };
   std::vector<Lifetime> values(400);
   for (Lifetime& value : values) {

@@ -62,9 +62,9 @@ TEST(ThreadPoolTest, WakesWorkersThatFellAsleep) {
 
 TEST(ThreadPoolTest, ServesManyCallersAtOnce) {
   std::atomic<int> failures = 0;
-  std::vector<std::thread> callers;
-  for (int caller = 0; caller < 4; ++caller) {
-    callers.emplace_back([&, caller] {
+  std::vector<std::thread> callers(4);
+  for (int caller = 0; caller < callers.size(); ++caller) {
+    callers[caller] = std::thread([&, caller] {
       for (int job = 0; job < 300; ++job)
         failures += RunsEachTaskOnce(50 + job, 2 + caller) ? 0 : 1;
     });
