@@ -16,6 +16,7 @@ using fusion::ClosedKernel;
 using fusion::NumPoints;
 
 constexpr double kInstructionsPerCycle = 2;
+constexpr double kClearGain = 0.95;
 
 // The model's machine: how many cores it has, and what it costs to set them to work.
 constexpr double kCores = 4;
@@ -97,11 +98,19 @@ std::vector<Candidate> Candidates(const ClosedKernel& kernel, int64_t min_tasks,
   return candidates;
 }
 
+// Earlier candidates are simpler, so a later one must be clearly better.
+template <typename Measure>
+Candidate Best(std::vector<Candidate> candidates, Measure measure) {
+  Candidate* best = &candidates.front();
+  for (Candidate& candidate : candidates) {
+    if (measure(candidate) < kClearGain * measure(*best)) best = &candidate;
+  }
+  return std::move(*best);
+}
+
 // The least work, however few tasks that leaves.
 Candidate LeastWork(const ClosedKernel& kernel, const CpuInfo& cpu) {
-  std::vector<Candidate> candidates = Candidates(kernel, 1, cpu);
-  return std::move(*std::ranges::min_element(
-      candidates, {}, [](const Candidate& one) { return one.schedule.cycles; }));
+  return Best(Candidates(kernel, 1, cpu), [](const Candidate& one) { return one.schedule.cycles; });
 }
 
 bool LacksTasks(const Candidate& candidate) {
@@ -113,8 +122,8 @@ Candidate Quickest(const ClosedKernel& kernel, Candidate least_work, const CpuIn
   if (!LacksTasks(least_work)) return least_work;
   std::vector<Candidate> candidates = Candidates(kernel, static_cast<int64_t>(kCores), cpu);
   candidates.push_back(std::move(least_work));
-  return std::move(*std::ranges::min_element(
-      candidates, {}, [](const Candidate& one) { return one.TimeWith(one.tasks()); }));
+  return Best(std::move(candidates),
+              [](const Candidate& one) { return one.TimeWith(one.tasks()); });
 }
 
 std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Candidate& least_work) {

@@ -1,0 +1,69 @@
+#include "cinn/compile/driver.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "backends/llvm/host_backend.h"
+#include "cinn/compile/plan_cache.h"
+#include "cinn/prim/builder.h"
+#include "tests/support/matchers.h"
+#include "tests/support/tensors.h"
+
+namespace cinn {
+namespace {
+
+using prim::Value;
+
+prim::Graph AddRepeatedly(Scalar addend, int times, int64_t length = 4) {
+  prim::Builder b;
+  Value x = b.Input({kFloat32, {length}});
+  for (int i = 0; i < times; ++i) x = x + addend;
+  return std::move(b).Finish({x});
+}
+
+int CountMappings() {
+  std::ifstream maps("/proc/self/maps");
+  int count = 0;
+  for (std::string line; std::getline(maps, line);) ++count;
+  return count;
+}
+
+TEST(DriverTest, EqualKernelsShareCodeAndTemporariesShareSpace) {
+  const auto plan = CompileGraph(AddRepeatedly(1, 4000, 1024), HostBackend());
+
+  ASSERT_GT(plan->steps.size(), 6);
+  EXPECT_EQ(plan->steps[2].launcher, plan->steps[3].launcher);
+  EXPECT_EQ(plan->workspace_bytes, 2 * 1024 * 4);
+  EXPECT_THAT(
+      Executable(plan, {"x"}).Run({test::Iota({1024})}).front(),
+      test::IsIdentical(test::Generate({kFloat32, {1024}}, [](int64_t i) { return i + 4000; })));
+}
+
+TEST(DriverTest, OnlySmallProgramsAreBrief) {
+  EXPECT_TRUE(CompileGraph(AddRepeatedly(1, 1, 1000), HostBackend())->is_brief);
+  EXPECT_FALSE(CompileGraph(AddRepeatedly(1, 1, 1000000), HostBackend())->is_brief);
+}
+
+TEST(DriverTest, CodeIsUnmappedWithItsPlan) {
+  CompileGraph(AddRepeatedly(0.5, 1), HostBackend());
+  const int before = CountMappings();
+  for (int i = 0; i < 40; ++i) CompileGraph(AddRepeatedly(i, 1), HostBackend());
+
+  EXPECT_LT(CountMappings(), before + 10);
+}
+
+TEST(DriverTest, UnknownStageListsTheKnownOnes) {
+  EXPECT_THAT([] { ExplainGraph(AddRepeatedly(1, 1), HostBackend(), "ptx"); },
+              test::Refuses("'ptx'", "kernels", "asm"));
+}
+
+TEST(PlanCacheTest, TellsGraphsApartByTheirConstantsBits) {
+  const auto plan = CompileGraphCached(AddRepeatedly(0.0, 1), HostBackend());
+
+  EXPECT_EQ(CompileGraphCached(AddRepeatedly(0.0, 1), HostBackend()), plan);
+  EXPECT_NE(CompileGraphCached(AddRepeatedly(-0.0, 1), HostBackend()), plan);
+}
+
+}  // namespace
+}  // namespace cinn
