@@ -37,11 +37,19 @@ def test_stages_differ_and_repeat():
     assert texts == [explain(root_of_sum, stage, x, x) for stage in STAGES]
 
 
-def test_primitives_hold_no_composite_op():
+def test_primitives_name_their_op_in_comments_only():
     text = explain(lambda b, x: b.softmax(x), "primitives", iota(7, 100))
-    assert "exp" in text
-    assert "reduce" in text
-    assert "softmax" not in text
+    assert re.search(r"= exp .*# softmax", text)
+    assert "softmax" not in re.sub(r"#.*", "", text)
+
+
+def test_kernels_say_why_they_are_apart():
+    def program(b, x):
+        centred = b.subtract(x, b.reduce_max(x, [0], True))
+        return b.reduce_sum(centred, [1])
+
+    assert "not fused" in explain(program, "kernels", iota(700, 900))
+    assert "not fused" not in explain(root_of_sum, "kernels", iota(9), iota(9))
 
 
 def test_generated_code_uses_vectors():

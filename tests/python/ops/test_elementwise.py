@@ -64,19 +64,11 @@ def test_sum_adds_left_to_right(count, dtype):
 @pytest.mark.parametrize("attributes", [(), (0.25, 0.0), (0.0, 0.5), (0.0, 0.0, True)])
 def test_isclose(attributes, dtype):
     x, y = hard_pairs(dtype)
-    # Subnormals are left to the next test: rtol * |y| rounds coarsely among them.
-    with np.errstate(invalid="ignore"):
-        kept = ~((y != 0) & (np.abs(y.astype(np.float64)) < 1e-30))
     # These straddle the default rtol.
     base = uniform("float64", [201], -100, 100)
-    x = np.concatenate([x[kept], cast(base * 1.000005, dtype), cast(base * 1.00002, dtype)])
-    y = np.concatenate([y[kept], cast(base, dtype), cast(base, dtype)])
+    x = np.concatenate([x, cast(base * 1.000005, dtype), cast(base * 1.00002, dtype)])
+    y = np.concatenate([y, cast(base, dtype), cast(base, dtype)])
     check(lambda b, x, y: b.isclose(x, y, *attributes), x, y)
-
-
-def test_isclose_tells_subnormals_apart():
-    x, y = np.float32([1e-45, 1e-45, 1e-40, 1e-40]), np.float32([0, 1e-45, 2e-40, 1.1e-40])
-    check(lambda b, x, y: b.isclose(x, y, 0.25, 0.0), x, y)
 
 
 def test_isclose_broadcasts():

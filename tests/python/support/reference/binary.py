@@ -3,7 +3,7 @@
 import numpy as np
 
 from support.dtypes import as_unsigned, bit_width, is_float
-from support.reference.casts import cast, widen
+from support.reference.casts import cast, widen, widen_half
 
 
 def align(x, y, axis):
@@ -87,6 +87,4 @@ class BinaryOps:
 
     @staticmethod
     def floor_divide(x, y, axis=-1):
-        # np.floor_divide defines the op at each precision, and halves compute in float32.
-        dtype = np.float32 if is_float(x) and x.dtype.itemsize == 2 else x.dtype
-        return cast(np.floor_divide(*align(x.astype(dtype), y.astype(dtype), axis)), x.dtype)
+        return cast(np.floor_divide(*align(widen_half(x), widen_half(y), axis)), x.dtype)

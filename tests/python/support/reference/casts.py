@@ -9,6 +9,11 @@ def widen(x):
     return x.astype(np.float64) if is_float(x) else x
 
 
+def widen_half(x):
+    """Return x in the dtype that ops compute in, for those that are defined step by step."""
+    return x.astype(np.float32) if x.dtype.name in HALVES else x
+
+
 def cast(x, dtype):
     dtype = np.dtype(dtype).name
     with np.errstate(all="ignore"):

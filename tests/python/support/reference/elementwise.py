@@ -4,7 +4,7 @@ import numpy as np
 
 from support.dtypes import is_float
 from support.reference.binary import align
-from support.reference.casts import cast, widen
+from support.reference.casts import cast, widen, widen_half
 
 
 class ElementwiseOps:
@@ -31,16 +31,18 @@ class ElementwiseOps:
 
     @staticmethod
     def sum(inputs):
-        # The order is part of the op. Halves accumulate in float32 and round once.
-        first = inputs[0]
-        total = first.astype(np.float32) if is_float(first) and first.itemsize == 2 else first
+        total = widen_half(inputs[0])
         for term in inputs[1:]:
-            total = total + term.astype(total.dtype)
-        return cast(total, first.dtype)
+            total = total + widen_half(term)
+        return cast(total, inputs[0].dtype)
 
     @staticmethod
     def isclose(x, y, rtol=1e-05, atol=1e-08, equal_nan=False):
-        return np.asarray(np.isclose(widen(x), widen(y), rtol, atol, equal_nan))
+        # The op is this formula. Unlike np.isclose, it finds any number close to an infinite y.
+        x, y = widen_half(x), widen_half(y)
+        rtol, atol = cast(rtol, x.dtype), cast(atol, x.dtype)
+        close = (x == y) | (np.abs(x - y) <= atol + rtol * np.abs(y))
+        return np.asarray(close | (equal_nan & np.isnan(x) & np.isnan(y)))
 
     @staticmethod
     def relu6(a, threshold=6.0):
