@@ -14,6 +14,7 @@ from cinn.frontend import Placeholder, Program, Variable
 from cinn.testing._bfloat16 import convert_float_to_uint16
 from cinn.testing._compare import Tolerance, find_mismatch
 from cinn.testing._frameworks import seed_generators, to_numpy
+from cinn.testing._paddle_on_cpu import low_rank_dropout
 from cinn.testing._settings import settings
 
 _Test = TypeVar("_Test", bound=Callable[..., Any])
@@ -52,7 +53,8 @@ class OpTest(unittest.TestCase):
         equal_nan: bool = False,
     ) -> None:
         """Build both sides, then compare the outputs, and the gradients if the program has any."""
-        self.build_paddle_program(self.target)
+        with low_rank_dropout():
+            self.build_paddle_program(self.target)
         self.build_cinn_program(self.target)
         rule = (max_relative_error, max_absolute_error, all_equal, equal_nan)
         self.check_results(self.paddle_outputs, self.cinn_outputs, *rule, "Outputs")

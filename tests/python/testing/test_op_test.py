@@ -115,6 +115,23 @@ def test_paddle_reference_and_gradients():
 
 
 @pytest.mark.peers
+def test_paddle_dropout_of_a_vector():
+    paddle = pytest.importorskip("paddle")
+    original = paddle.nn.functional.dropout
+
+    def reference(x, mode="downscale_in_infer"):
+        vector = paddle.to_tensor(2 * relu(x).ravel())
+        halved = paddle.nn.functional.dropout(vector, 0.5, training=False, mode=mode)
+        assert halved.shape == [36]
+        return halved.reshape(x.shape)
+
+    make_test(reference).check_outputs_and_grads(all_equal=True)
+    with pytest.raises(ValueError, match="mode argument"):
+        make_test(lambda x: reference(x, "unknown")).check_outputs_and_grads()
+    assert paddle.nn.functional.dropout is original
+
+
+@pytest.mark.peers
 def test_torch_reference():
     torch = pytest.importorskip("torch")
     make_test(lambda x: torch.tensor(x, requires_grad=True).relu()).check_outputs_and_grads()
