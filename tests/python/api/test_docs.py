@@ -14,7 +14,7 @@ REFERENCE = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
 @pytest.mark.parametrize("owner", [cinn.common, cinn.frontend, cinn.framework, NetBuilder])
 def test_reference_mentions_every_public_name(owner):
     mentioned = set(re.findall(r"`(\w+)", REFERENCE))
-    assert {name for name in vars(owner) if not name.startswith("_")} <= mentioned
+    assert {name for name in vars(owner) if name[0].isalpha()} <= mentioned
 
 
 def test_reference_example_runs():
