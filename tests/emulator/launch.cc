@@ -1,0 +1,60 @@
+#include "tests/emulator/launch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "tests/emulator/failure.h"
+#include "tests/emulator/grid.h"
+#include "tests/emulator/settings.h"
+
+namespace cinn::emulator {
+namespace {
+
+void RunInOneOrder(const Launch& launch, bool reversed) {
+  std::vector<void*> pointers;
+  pointers.reserve(launch.arguments.size());
+  for (const auto& argument : launch.arguments) {
+    pointers.push_back(argument ? argument->HostPointer() : nullptr);
+  }
+  const Kernel& kernel = launch.kernel;
+  RunGrid({kernel.module, kernel.entry, pointers.data(), launch.num_blocks, launch.block_size},
+          reversed);
+  for (const auto& argument : launch.arguments) {
+    if (argument) argument->allocation->CheckMargins();
+  }
+}
+
+void RunInBothOrders(const Launch& launch) {
+  // What each writable allocation held at first, and later what the forward run left in it.
+  std::map<const Allocation*, std::vector<std::byte>> copies;
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    if (!launch.arguments[i] || !launch.kernel.may_write[i]) continue;
+    const Allocation& allocation = *launch.arguments[i]->allocation;
+    copies[&allocation].assign(allocation.Contents().begin(), allocation.Contents().end());
+  }
+  RunInOneOrder(launch, /*reversed=*/false);
+  for (auto& [allocation, copy] : copies) std::ranges::swap_ranges(copy, allocation->Contents());
+  RunInOneOrder(launch, /*reversed=*/true);
+  for (const auto& [allocation, copy] : copies) {
+    Require(std::memcmp(copy.data(), allocation->Contents().data(), copy.size()) == 0,
+            Status::kLaunchFailed, "a race: the result depends on the order of the threads");
+  }
+}
+
+}  // namespace
+
+void RunLaunch(const Launch& launch) {
+  const ThreadOrder order = GetSettings().order;
+  try {
+    if (order == ThreadOrder::kBoth) {
+      RunInBothOrders(launch);
+    } else {
+      RunInOneOrder(launch, order == ThreadOrder::kReverse);
+    }
+  } catch (const Failure& failure) {
+    throw Failure(failure.status(), launch.kernel.name, ": ", failure.what());
+  }
+}
+
+}  // namespace cinn::emulator

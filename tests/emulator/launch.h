@@ -1,0 +1,23 @@
+// Runs a kernel on device memory, and checks what it did.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tests/emulator/memory.h"
+#include "tests/emulator/module.h"
+
+namespace cinn::emulator {
+
+struct Launch {
+  Kernel kernel;
+  unsigned num_blocks;
+  unsigned block_size;
+  std::vector<std::optional<Location>> arguments;  // None for a null pointer.
+};
+
+// Throws Failure if threads diverge, write outside an allocation, or, when they run in both orders,
+// give two results.
+void RunLaunch(const Launch& launch);
+
+}  // namespace cinn::emulator
