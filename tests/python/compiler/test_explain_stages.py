@@ -8,6 +8,8 @@ import cinn
 from support.programs import record
 from support.samples import iota
 
+pytestmark = pytest.mark.host_only
+
 STAGES = ["primitives", "kernels", "ir", "llvm", "asm"]
 
 

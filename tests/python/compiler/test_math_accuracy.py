@@ -11,6 +11,7 @@ import cinn
 from support.compare import assert_matches
 from support.processes import run_python
 from support.programs import record, run
+from support.targets import chosen_target
 
 FLOAT32 = np.finfo(np.float32)
 INF = math.inf
@@ -92,6 +93,8 @@ ARGUMENTS = {
 
 @pytest.fixture(scope="module")
 def has_fused_multiply_add():
+    if chosen_target() == "cuda":
+        return True
     program, signature = record(lambda b, x: b.exp(x), np.zeros(64, np.float32))
     assembly = cinn.explain(program, **signature, stage="asm")
     return "fmadd" in assembly or "fmla" in assembly
@@ -170,6 +173,7 @@ def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
     np.testing.assert_array_max_ulp(actual[finite], expected[finite], maxulp=bound)
 
 
+@pytest.mark.host_only
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 instruction sets")
 @pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"])
 def test_older_instruction_sets(cpu):

@@ -6,6 +6,8 @@ import pytest
 
 from support.processes import run_python
 
+pytestmark = pytest.mark.host_only
+
 USE_CINN = """
 import cinn, numpy
 builder = cinn.frontend.NetBuilder("relu")

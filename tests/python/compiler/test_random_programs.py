@@ -19,6 +19,7 @@ def test_program_matches_numpy(seed):
         pytest.fail(problem, pytrace=False)
 
 
+@pytest.mark.host_only
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 instruction sets")
 @pytest.mark.parametrize(("cpu", "first_seed"), [("x86-64", 1000), ("x86-64-v3", 2000)])
 def test_programs_match_numpy_on_older_instruction_sets(cpu, first_seed):
@@ -29,6 +30,7 @@ def test_programs_match_numpy_on_older_instruction_sets(cpu, first_seed):
     assert "60 of 60 programs are right" in done.stdout
 
 
+@pytest.mark.host_only
 def test_printed_script_runs_on_its_own(tmp_path):
     path = tmp_path / "program.py"
     path.write_text(str(generate(0)))

@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from cinn import DefaultHostTarget, _core
+from cinn import _core
 from cinn.frontend import NetBuilder
+from cinn.testing._settings import settings
 from support.compare import assert_matches
 from support.programs import evaluate, record
 from support.samples import uniform
 
 
 def get_output(built, signature, *arrays):
-    target = DefaultHostTarget()
+    target = settings.target()
     (tensor,) = built.build_and_get_output(
         target, signature["inputs"], arrays, signature["outputs"]
     )

@@ -34,6 +34,7 @@ def assert_right(executable, x):
     assert_matches(*executable(x), *evaluate(two_kernels, x))
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize(
     ("program", "shape"),
     [
@@ -85,6 +86,7 @@ def exit_code_of_fork(function):
     return child.exitcode
 
 
+@pytest.mark.host_only
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_forked_child_runs_and_compiles():
     executable = compile_program(two_kernels, data(0))
@@ -98,6 +100,7 @@ def test_forked_child_runs_and_compiles():
     assert_right(executable, data(3))
 
 
+@pytest.mark.host_only
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_fork_while_another_thread_is_in_a_call():
     x = data(0)

@@ -12,6 +12,8 @@ from engines.cinn_host import compile_workload
 from reference import expected_outputs, relative_error
 from workloads import AWKWARD, STANDARD
 
+from support.targets import chosen_target
+
 # Their sums run over most of the input, so threads share each one and a second kernel may add up
 # the parts.
 MAY_COMBINE_PARTIAL_SUMS = {"column_sum", "channel_moments"}
@@ -24,7 +26,7 @@ def name_of(workload):
 @pytest.mark.parametrize("workload", STANDARD + AWKWARD, ids=name_of)
 def test_matches_float64(workload):
     inputs = workload.draw_inputs()
-    outputs = compile_workload(workload, "host")(*inputs)
+    outputs = compile_workload(workload, chosen_target())(*inputs)
     assert {output.dtype for output in outputs} == {inputs[0].dtype}
     assert relative_error(outputs, expected_outputs(workload)) <= workload.tolerance
 
@@ -33,7 +35,7 @@ def test_matches_float64(workload):
     "workload", [w for w in STANDARD if w.name not in MAY_COMBINE_PARTIAL_SUMS], ids=name_of
 )
 def test_is_one_kernel_with_no_workspace(workload):
-    executable = compile_workload(workload, "host")
+    executable = compile_workload(workload, chosen_target())
     assert executable.num_kernels == 1
     assert executable.workspace_bytes == 0
 
@@ -42,7 +44,7 @@ def test_is_one_kernel_with_no_workspace(workload):
     "workload", [w for w in STANDARD if w.name in MAY_COMBINE_PARTIAL_SUMS], ids=name_of
 )
 def test_stores_nothing_but_partial_sums(workload):
-    executable = compile_workload(workload, "host")
+    executable = compile_workload(workload, chosen_target())
     (x,) = workload.draw_inputs()
     assert executable.num_kernels <= 2
     # A stored elementwise intermediate would be as large as the input.

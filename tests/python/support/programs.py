@@ -10,6 +10,7 @@ import cinn
 from cinn.frontend import NetBuilder
 from support.compare import EXACT, assert_matches
 from support.reference import NumpyBuilder
+from support.targets import chosen_target
 
 
 def as_list(results):
@@ -24,7 +25,7 @@ def record(program, *arrays):
         for position, array in enumerate(arrays)
     ]
     outputs = as_list(program(builder, *inputs))
-    return builder.build(), {"inputs": inputs, "outputs": outputs, "target": "host"}
+    return builder.build(), {"inputs": inputs, "outputs": outputs, "target": chosen_target()}
 
 
 def compile_program(program, *arrays):

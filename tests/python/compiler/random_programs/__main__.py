@@ -5,6 +5,7 @@ import faulthandler
 import sys
 
 from compiler.random_programs.generator import generate, report
+from support.targets import TARGET_NAMES, choose_target
 
 
 def main():
@@ -12,6 +13,7 @@ def main():
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("end", type=int, nargs="?", help="one past the last seed")
     parser.add_argument("--show", action="store_true", help="print the programs and run nothing")
+    parser.add_argument("--target", choices=TARGET_NAMES, default="host")
     options = parser.parse_args()
     seeds = range(options.first, options.first + 1 if options.end is None else options.end)
 
@@ -19,6 +21,7 @@ def main():
         print(*(generate(seed) for seed in seeds), sep="\n\n")
         return 0
 
+    choose_target(options.target)
     faulthandler.enable()
     failures = 0
     for seed in seeds:
