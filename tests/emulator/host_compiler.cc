@@ -26,7 +26,7 @@ constexpr char kInterface[] = CINN_SOURCE_ROOT "/tests/emulator/kernel_interface
 std::string ReadFile(const fs::path& path) { return Cat(std::ifstream(path).rdbuf()); }
 
 Command CompilerCommand() {
-  Command command = {CINN_HOST_COMPILER, "-std=c++17", "-I" CINN_SOURCE_ROOT, "-include", kShim};
+  Command command = {CINN_HOST_COMPILER, "-std=c++17", "-I", CINN_SOURCE_ROOT, "-include", kShim};
   const auto add = [&](const Command& flags) {
     command.insert(command.end(), flags.begin(), flags.end());
   };

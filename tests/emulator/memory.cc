@@ -41,8 +41,7 @@ void Allocation::BeginLife() {
 }
 
 void Allocation::EndLife() {
-  if (!pages_) return;
-  for (const std::span<std::byte> margin : Margins(*pages_, Contents())) AllowAccess(margin);
+  if (pages_) AllowAccess({pages_->begin(), pages_->end()});
   pages_.reset();
 }
 
