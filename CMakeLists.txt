@@ -3,6 +3,8 @@ project(cinn VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CINN_BUILD_PYTHON "Build the Python extension module" OFF)
 option(CINN_BUILD_TESTS "Build the C++ tests" OFF)
+option(CINN_WITH_LLVM "Build the host backend, which needs LLVM" ON)
+option(CINN_WITH_CUDA "Build the CUDA backend, which needs nothing until it runs" ON)
 option(CINN_WERROR "Treat compiler warnings as errors" OFF)
 option(CINN_BUILD_EMULATOR "Build the CUDA driver's stand-in, even without the C++ tests" OFF)
 
@@ -20,8 +22,12 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${CINN_WERROR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
                     -fno-semantic-interposition)
 
+# Until the CUDA source printer exists.
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/backends/cuda/codegen.h)
+  set(CINN_WITH_CUDA OFF)
+endif()
+
 find_package(Threads REQUIRED)
-include(third_party/llvm.cmake)
 
 # frontend/ installs as cinn/frontend/. The link gives it that name in the build tree too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/cinn)
@@ -32,15 +38,28 @@ target_include_directories(cinn_headers INTERFACE ${PROJECT_SOURCE_DIR} ${PROJEC
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS cinn/*.cc frontend/*.cc)
 add_library(cinn_compiler OBJECT ${compiler_sources})
 target_link_libraries(cinn_compiler PUBLIC cinn_headers Threads::Threads)
+set_source_files_properties(frontend/backends.cc PROPERTIES COMPILE_DEFINITIONS
+  "CINN_WITH_LLVM=$<BOOL:${CINN_WITH_LLVM}>;CINN_WITH_CUDA=$<BOOL:${CINN_WITH_CUDA}>")
 
-file(GLOB llvm_backend_sources CONFIGURE_DEPENDS backends/llvm/*.cc)
-add_library(cinn_llvm_backend OBJECT ${llvm_backend_sources})
-target_link_libraries(cinn_llvm_backend PRIVATE cinn_headers cinn_llvm)
+set(cinn_backends)
+if(CINN_WITH_LLVM)
+  include(third_party/llvm.cmake)
+  file(GLOB llvm_backend_sources CONFIGURE_DEPENDS backends/llvm/*.cc)
+  add_library(cinn_llvm_backend OBJECT ${llvm_backend_sources})
+  target_link_libraries(cinn_llvm_backend PRIVATE cinn_headers cinn_llvm)
+  list(APPEND cinn_backends cinn_llvm_backend)
+endif()
+if(CINN_WITH_CUDA)
+  file(GLOB cuda_backend_sources CONFIGURE_DEPENDS backends/cuda/*.cc)
+  add_library(cinn_cuda_backend OBJECT ${cuda_backend_sources})
+  target_link_libraries(cinn_cuda_backend PRIVATE cinn_headers ${CMAKE_DL_LIBS})
+  list(APPEND cinn_backends cinn_cuda_backend)
+endif()
 
 # Links the whole compiler into `target`, and exports only what `version_script` lists. LLVM stays
 # hidden, so the process can hold another copy of it.
 function(cinn_link_compiler target version_script)
-  target_link_libraries(${target} PRIVATE cinn_compiler cinn_llvm_backend)
+  target_link_libraries(${target} PRIVATE cinn_compiler ${cinn_backends})
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
                       LINKER:--gc-sections LINKER:-Bsymbolic-functions)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${version_script})

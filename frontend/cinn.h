@@ -4,6 +4,7 @@
 
 #include "cinn/common/error.h"
 #include "cinn/frontend/compile.h"
+#include "cinn/frontend/devices.h"
 #include "cinn/frontend/net_builder.h"
 #include "cinn/frontend/operators.h"
 #include "cinn/runtime/threads.h"

@@ -28,8 +28,9 @@ Executable Compile(const Program& program, const std::vector<Variable>& outputs,
 Executable CompileCached(const Program& program, const std::vector<Variable>& inputs,
                          const std::vector<Variable>& outputs, const Target& target = HostTarget());
 
-/// What `Compile` makes of the program at one stage: "primitives", "kernels", "ir", "llvm" or
-/// "asm". The text is for people, and its format may change.
+/// What `Compile` makes of the program at one stage: "primitives", "kernels", "schedule" or "ir",
+/// then "llvm" or "asm" for the host and "cuda" or "ptx" for a GPU. Where there is no GPU it
+/// assumes an sm_90. The text is for people, and its format may change.
 /// @throws InvalidArgument for any other stage, and whatever `Compile` throws.
 std::string Explain(const Program& program, const std::vector<Variable>& inputs,
                     const std::vector<Variable>& outputs, const Target& target,

@@ -15,9 +15,11 @@ set(public_headers
     cinn/graph/program.h
     cinn/graph/variable.h
     cinn/runtime/executable.h
+    cinn/runtime/stream.h
     cinn/runtime/tensor.h
     cinn/runtime/threads.h
     frontend/compile.h
+    frontend/devices.h
     frontend/net_builder.h
     frontend/operators.h)
 

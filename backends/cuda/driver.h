@@ -20,6 +20,7 @@ using CUstream = struct CUstream_st*;
 
 inline constexpr CUresult CUDA_SUCCESS = 0;
 inline constexpr CUresult CUDA_ERROR_OUT_OF_MEMORY = 2;
+inline constexpr CUresult CUDA_ERROR_NOT_INITIALIZED = 3;
 inline constexpr CUresult CUDA_ERROR_STUB_LIBRARY = 34;
 inline constexpr CUresult CUDA_ERROR_NO_DEVICE = 100;
 inline constexpr CUresult CUDA_ERROR_NOT_READY = 600;
@@ -50,39 +51,39 @@ struct CUmemPoolProps {
 
 // Calls X(symbol, parameters...) for each entry point. All return a CUresult. Besides created
 // streams, a CUstream may be 0 or 1 (the legacy default stream) or 2 (the thread's default stream).
-#define CINN_CUDA_DRIVER_FUNCTIONS(X)                                                          \
-  X(cuInit, unsigned flags)                                                                    \
-  X(cuDriverGetVersion, int* version)                                                          \
-  X(cuGetErrorName, CUresult error, const char** name)                                         \
-  X(cuGetErrorString, CUresult error, const char** description)                                \
-  X(cuDeviceGetCount, int* count)                                                              \
-  X(cuDeviceGet, CUdevice* device, int ordinal)                                                \
-  X(cuDeviceGetAttribute, int* value, int attribute, CUdevice device)                          \
-  X(cuDevicePrimaryCtxRetain, CUcontext* context, CUdevice device)                             \
-  X(cuCtxPushCurrent_v2, CUcontext context)                                                    \
-  X(cuCtxPopCurrent_v2, CUcontext* context)                                                    \
-  X(cuCtxSynchronize, void)                                                                    \
-  X(cuModuleLoadData, CUmodule* module, const void* image)                                     \
-  X(cuModuleGetFunction, CUfunction* function, CUmodule module, const char* name)              \
-  X(cuModuleUnload, CUmodule module)                                                           \
-  X(cuLaunchKernel, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,    \
-    unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared_bytes,       \
-    CUstream stream, void** parameters, void** extra)                                          \
-  X(cuMemPoolCreate, CUmemoryPool* pool, const CUmemPoolProps* properties)                     \
-  X(cuMemPoolSetAttribute, CUmemoryPool pool, int attribute, void* value)                      \
-  X(cuMemAllocFromPoolAsync, CUdeviceptr* address, size_t bytes, CUmemoryPool pool,            \
-    CUstream stream)                                                                           \
-  X(cuMemFreeAsync, CUdeviceptr address, CUstream stream)                                      \
-  X(cuMemcpyHtoDAsync_v2, CUdeviceptr to, const void* from, size_t bytes, CUstream stream)     \
-  X(cuMemcpyDtoHAsync_v2, void* to, CUdeviceptr from, size_t bytes, CUstream stream)           \
-  X(cuMemcpyDtoDAsync_v2, CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)     \
-  X(cuStreamCreate, CUstream* stream, unsigned flags)                                          \
-  X(cuStreamWaitEvent, CUstream stream, CUevent event, unsigned flags)                         \
-  X(cuStreamSynchronize, CUstream stream)                                                      \
-  X(cuEventCreate, CUevent* event, unsigned flags)                                             \
-  X(cuEventRecord, CUevent event, CUstream stream)                                             \
-  X(cuEventQuery, CUevent event)                                                               \
-  X(cuEventSynchronize, CUevent event)                                                         \
+#define CINN_CUDA_DRIVER_FUNCTIONS(X)                                                       \
+  X(cuInit, unsigned flags)                                                                 \
+  X(cuDriverGetVersion, int* version)                                                       \
+  X(cuGetErrorName, CUresult error, const char** name)                                      \
+  X(cuGetErrorString, CUresult error, const char** description)                             \
+  X(cuDeviceGetCount, int* count)                                                           \
+  X(cuDeviceGet, CUdevice* device, int ordinal)                                             \
+  X(cuDeviceGetAttribute, int* value, int attribute, CUdevice device)                       \
+  X(cuDevicePrimaryCtxRetain, CUcontext* context, CUdevice device)                          \
+  X(cuCtxPushCurrent_v2, CUcontext context)                                                 \
+  X(cuCtxPopCurrent_v2, CUcontext* context)                                                 \
+  X(cuCtxSynchronize, void)                                                                 \
+  X(cuModuleLoadData, CUmodule* module, const void* image)                                  \
+  X(cuModuleGetFunction, CUfunction* function, CUmodule module, const char* name)           \
+  X(cuModuleUnload, CUmodule module)                                                        \
+  X(cuLaunchKernel, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, \
+    unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared_bytes,    \
+    CUstream stream, void** parameters, void** extra)                                       \
+  X(cuMemPoolCreate, CUmemoryPool* pool, const CUmemPoolProps* properties)                  \
+  X(cuMemPoolSetAttribute, CUmemoryPool pool, int attribute, void* value)                   \
+  X(cuMemAllocFromPoolAsync, CUdeviceptr* address, size_t bytes, CUmemoryPool pool,         \
+    CUstream stream)                                                                        \
+  X(cuMemFreeAsync, CUdeviceptr address, CUstream stream)                                   \
+  X(cuMemcpyHtoDAsync_v2, CUdeviceptr to, const void* from, size_t bytes, CUstream stream)  \
+  X(cuMemcpyDtoHAsync_v2, void* to, CUdeviceptr from, size_t bytes, CUstream stream)        \
+  X(cuMemcpyDtoDAsync_v2, CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)  \
+  X(cuStreamCreate, CUstream* stream, unsigned flags)                                       \
+  X(cuStreamWaitEvent, CUstream stream, CUevent event, unsigned flags)                      \
+  X(cuStreamSynchronize, CUstream stream)                                                   \
+  X(cuEventCreate, CUevent* event, unsigned flags)                                          \
+  X(cuEventRecord, CUevent event, CUstream stream)                                          \
+  X(cuEventQuery, CUevent event)                                                            \
+  X(cuEventSynchronize, CUevent event)                                                      \
   X(cuEventDestroy_v2, CUevent event)
 
 struct Driver {
@@ -99,5 +100,10 @@ struct Driver {
 // TargetUnavailable if there is no driver or no device, or in a process forked after it succeeded.
 // A failure is not remembered.
 const Driver& GetDriver();
+
+// Throws OutOfMemory or Error, naming `function`, unless `result` is success.
+void CheckStatus(CUresult result, const char* function);
+
+#define CINN_CUDA_CALL(function, ...) CheckStatus(GetDriver().function(__VA_ARGS__), #function)
 
 }  // namespace cinn::cuda_backend

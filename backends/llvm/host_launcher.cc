@@ -26,7 +26,7 @@ class HostLauncher final : public Launcher {
         useful_threads_(static_cast<int>(std::clamp<double>(
             function.cycles / kMinCyclesPerThread, 1, std::min<double>(tasks_, kMaxThreads)))) {}
 
-  void Launch(void* const* arguments) const override {
+  void Launch(void* const* arguments, Stream /*stream*/) const override {
     const int threads = useful_threads_ > 1 ? std::min(useful_threads_, NumThreads()) : 1;
     const std::shared_ptr<void> scratch =
         scratch_bytes_ > kMaxStackBytes ? Allocate(threads * scratch_bytes_) : nullptr;

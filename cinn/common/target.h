@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace cinn {
 
@@ -15,7 +16,10 @@ struct Target {
   OS os = OS::kUnknown;
   Arch arch = Arch::kUnknown;
   Bit bits = Bit::kUnknown;
+  /// Which GPU, as CUDA numbers them. 0 for the host.
+  int device = 0;
 
+  bool is_cuda() const { return arch == Arch::kNVGPU; }
   bool defined() const {
     return os != OS::kUnknown && arch != Arch::kUnknown && bits != Bit::kUnknown;
   }
@@ -32,8 +36,11 @@ constexpr Target HostTarget() {
 }
 
 /// An NVIDIA GPU.
-constexpr Target CudaTarget() {
-  return {Target::OS::kLinux, Target::Arch::kNVGPU, Target::Bit::k64};
+constexpr Target CudaTarget(int device = 0) {
+  return {Target::OS::kLinux, Target::Arch::kNVGPU, Target::Bit::k64, device};
 }
+
+/// "host", or the GPU as in "cuda:0".
+std::string ToString(const Target& target);
 
 }  // namespace cinn

@@ -19,6 +19,9 @@ class Backend {
 
   virtual const Scheduler& scheduler() const = 0;
 
+  // Where its kernels run; null for the host.
+  virtual Device* device() const { return nullptr; }
+
   // One launcher for each function.
   virtual std::vector<std::shared_ptr<const Launcher>> Compile(
       std::span<const ir::Function> functions) const = 0;

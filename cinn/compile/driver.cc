@@ -11,6 +11,7 @@
 #include "cinn/compile/planning.h"
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/rewrites.h"
+#include "cinn/runtime/device.h"
 
 namespace cinn {
 namespace {
@@ -86,7 +87,11 @@ std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backe
     plan.steps[step].launcher = launchers[function_of_step[step]];
     cycles += kLaunchCycles + functions[function_of_step[step]].cycles;
   }
-  plan.is_brief = cycles <= kMaxBriefCycles;
+  plan.device = backend.device();
+  plan.is_brief = plan.device == nullptr && cycles <= kMaxBriefCycles;
+  if (plan.device != nullptr) {
+    for (Tensor& constant : plan.constants) constant = plan.device->CopyOf(constant);
+  }
   return std::make_shared<const ExecutionPlan>(std::move(plan));
 }
 

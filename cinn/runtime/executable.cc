@@ -2,6 +2,7 @@
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/runtime/device.h"
 #include "cinn/runtime/execution_plan.h"
 
 namespace cinn {
@@ -10,7 +11,7 @@ Executable::Executable(std::shared_ptr<const ExecutionPlan> plan,
                        std::vector<std::string> input_names)
     : plan_(std::move(plan)), input_names_(std::move(input_names)) {}
 
-std::vector<Tensor> Executable::Run(const std::vector<Tensor>& inputs) const {
+std::vector<Tensor> Executable::Run(const std::vector<Tensor>& inputs, Stream stream) const {
   if (inputs.size() != input_names_.size()) {
     throw InvalidArgument(Cat("expected ", input_names_.size(), " inputs (", Join(input_names_),
                               "), got ", inputs.size()));
@@ -24,8 +25,14 @@ std::vector<Tensor> Executable::Run(const std::vector<Tensor>& inputs) const {
     if (inputs[i].data() == nullptr && inputs[i].type().num_elements() > 0) {
       throw InvalidArgument(Cat("input '", input_names_[i], "' has a null data pointer"));
     }
+    if (inputs[i].target().is_cuda() && inputs[i].target() != target()) {
+      throw InvalidArgument(Cat("input '", input_names_[i], "' is on ",
+                                ToString(inputs[i].target()), ", but the program was compiled for ",
+                                ToString(target())));
+    }
     input_data.push_back(inputs[i].data());
   }
+  if (plan_->device != nullptr) return plan_->device->Run(*plan_, inputs, stream);
 
   std::vector<Tensor> outputs;
   std::vector<void*> output_data;
@@ -34,6 +41,10 @@ std::vector<Tensor> Executable::Run(const std::vector<Tensor>& inputs) const {
   }
   plan_->Run(input_data.data(), output_data.data());
   return outputs;
+}
+
+Target Executable::target() const {
+  return plan_->device != nullptr ? plan_->device->target() : HostTarget();
 }
 
 const std::vector<TensorType>& Executable::input_types() const { return plan_->inputs; }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cinn/runtime/stream.h"
 #include "cinn/runtime/tensor.h"
 
 namespace cinn {
@@ -21,8 +22,14 @@ class Executable {
   Executable(std::shared_ptr<const ExecutionPlan> plan, std::vector<std::string> input_names);
 
   /// Runs the program. The inputs are read in place, and each result has memory of its own.
-  /// @throws InvalidArgument, naming the input, if a count, shape or dtype is wrong.
-  std::vector<Tensor> Run(const std::vector<Tensor>& inputs) const;
+  ///
+  /// On a GPU the work goes to `stream`, which the host ignores, and host inputs are copied in. If
+  /// any input is on the GPU, the results stay there, and the call returns before they are written.
+  /// Otherwise they are copied to the host.
+  /// @throws InvalidArgument, naming the input, if a count, shape, dtype or device is wrong.
+  std::vector<Tensor> Run(const std::vector<Tensor>& inputs, Stream stream = {}) const;
+
+  Target target() const;
 
   const std::vector<std::string>& input_names() const { return input_names_; }
   const std::vector<TensorType>& input_types() const;

@@ -6,6 +6,11 @@ namespace cinn {
 
 void ExecutionPlan::Run(const void* const* input_data, void* const* output_data) const {
   const std::shared_ptr<void> workspace = workspace_bytes > 0 ? Allocate(workspace_bytes) : nullptr;
+  Launch(input_data, output_data, workspace.get(), Stream());
+}
+
+void ExecutionPlan::Launch(const void* const* input_data, void* const* output_data, void* workspace,
+                           Stream stream) const {
   const auto address_of = [&](Location location) -> void* {
     switch (location.space) {
       case Location::Space::kInput: return const_cast<void*>(input_data[location.position]);
@@ -13,7 +18,7 @@ void ExecutionPlan::Run(const void* const* input_data, void* const* output_data)
       case Location::Space::kConstant: return constants[location.position].data();
       case Location::Space::kWorkspace: break;
     }
-    return static_cast<std::byte*>(workspace.get()) + location.position;
+    return static_cast<std::byte*>(workspace) + location.position;
   };
 
   // Kept between calls, which then allocate nothing.
@@ -22,7 +27,7 @@ void ExecutionPlan::Run(const void* const* input_data, void* const* output_data)
   for (const Step& step : steps) {
     arguments.clear();
     for (const Location location : step.arguments) arguments.push_back(address_of(location));
-    step.launcher->Launch(arguments.data());
+    step.launcher->Launch(arguments.data(), stream);
   }
 }
 

@@ -9,11 +9,14 @@
 
 namespace cinn {
 
+class Device;
+
 // One kernel's machine code, with whatever its backend needs to start it.
 class Launcher {
  public:
   virtual ~Launcher() = default;
-  virtual void Launch(void* const* arguments) const = 0;
+  // On the host it runs the kernel; on a device it queues it on `stream`.
+  virtual void Launch(void* const* arguments, Stream stream) const = 0;
 };
 
 // Where a kernel's argument is during a call.
@@ -31,6 +34,7 @@ struct Step {
 };
 
 struct ExecutionPlan {
+  Device* device = nullptr;  // Where the kernels and the constants are; null for the host.
   std::vector<TensorType> inputs;
   std::vector<TensorType> outputs;
   std::vector<Tensor> constants;
@@ -39,9 +43,13 @@ struct ExecutionPlan {
   // A call takes a few microseconds at most, so releasing a lock around it would not pay.
   bool is_brief = false;
 
-  // Checks nothing. `input_data` and `output_data` are contiguous and of the types above. Outputs
-  // overlap nothing, and those of kMinPooledBytes or more come from Allocate.
+  // For the host. Checks nothing. `input_data` and `output_data` are contiguous and of the types
+  // above. Outputs overlap nothing, and those of kMinPooledBytes or more come from Allocate.
   void Run(const void* const* input_data, void* const* output_data) const;
+
+  // Launches each step, on memory that the caller has placed where the kernels run.
+  void Launch(const void* const* input_data, void* const* output_data, void* workspace,
+              Stream stream) const;
 };
 
 // Lets language bindings check and allocate their own arrays, and skip Tensor.

@@ -12,15 +12,17 @@ Tensor::Tensor(TensorType type) : Tensor(std::move(type), nullptr) {
   data_ = Allocate(type_.num_bytes());
 }
 
-Tensor::Tensor(TensorType type, std::shared_ptr<void> data)
-    : type_(std::move(type)), data_(std::move(data)) {
+Tensor::Tensor(TensorType type, std::shared_ptr<void> data, const Target& target)
+    : type_(std::move(type)),
+      data_(std::move(data)),
+      target_(target.is_cuda() ? CudaTarget(target.device) : HostTarget()) {
   if (const std::string problem = ShapeProblem(type_.shape); !problem.empty()) {
     throw InvalidArgument(Cat("Tensor: shape ", ToString(type_.shape), " ", problem));
   }
 }
 
-Tensor Tensor::Borrow(TensorType type, void* data) {
-  return {std::move(type), std::shared_ptr<void>(std::shared_ptr<void>(), data)};
+Tensor Tensor::Borrow(TensorType type, void* data, const Target& target) {
+  return {std::move(type), std::shared_ptr<void>(std::shared_ptr<void>(), data), target};
 }
 
 Tensor Tensor::FromScalars(TensorType type, const std::vector<Scalar>& values) {
@@ -33,6 +35,7 @@ Tensor Tensor::FromScalars(TensorType type, const std::vector<Scalar>& values) {
 }
 
 Tensor Tensor::Clone() const {
+  CheckIsOnHost();
   Tensor copy(type_);
   if (type_.num_elements() > 0) std::memcpy(copy.data(), AddressOf(0), type_.num_bytes());
   return copy;
@@ -50,6 +53,13 @@ void Tensor::Set(int64_t offset, Scalar value) {
   std::memcpy(AddressOf(offset), &bits, SizeOf(dtype()));
 }
 
+void Tensor::CheckIsOnHost() const {
+  if (target_.is_cuda()) {
+    throw InvalidArgument(Cat("Tensor: ", type_, " is on ", ToString(target_),
+                              "; use CopyTo to bring it to the host"));
+  }
+}
+
 void Tensor::CheckElementSize(size_t bytes) const {
   if (bytes != SizeOf(dtype())) {
     throw InvalidArgument(Cat("Tensor: cannot read ", type_, " as ", bytes, "-byte elements"));
@@ -57,6 +67,7 @@ void Tensor::CheckElementSize(size_t bytes) const {
 }
 
 void* Tensor::AddressOf(int64_t offset) const {
+  CheckIsOnHost();
   if (offset < 0 || offset >= type_.num_elements()) {
     throw InvalidArgument(Cat("Tensor: offset ", offset, " is outside ", type_));
   }
