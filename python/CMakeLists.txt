@@ -9,7 +9,7 @@ set_source_files_properties(bindings/module.cc PROPERTIES COMPILE_DEFINITIONS
                             CINN_VERSION="${PROJECT_VERSION}")
 
 # pybind11's templates are slow to optimise, and only these files run when an Executable is called.
-list(FILTER binding_sources EXCLUDE REGEX "/(arrays|executable)\\.cc$")
+list(FILTER binding_sources EXCLUDE REGEX "/(arrays|dlpack_import|executable|inputs)\\.cc$")
 set_source_files_properties(${binding_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 # Only a wheel asks for this component.

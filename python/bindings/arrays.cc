@@ -3,12 +3,15 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
-#include <algorithm>
 #include <cstring>
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/frontend/backends.h"
+#include "cinn/runtime/device.h"
 #include "cinn/runtime/memory_pool.h"
+#include "python/bindings/dlpack_import.h"
+#include "python/bindings/gil.h"
 
 namespace cinn::python {
 namespace {
@@ -55,28 +58,7 @@ bool HasDType(PyArrayObject* array, DType dtype) {
          std::string_view(PyArray_DESCR(array)->typeobj->tp_name) == "ml_dtypes.bfloat16";
 }
 
-bool HasShape(PyArrayObject* array, const TensorType& type, ShapeRule rule) {
-  if (rule == ShapeRule::kSameElementCount) return PyArray_SIZE(array) == type.num_elements();
-  return std::ranges::equal(ShapeOf(array), type.shape);
-}
-
 std::string DTypeName(py::handle array) { return py::str(array.attr("dtype").attr("name")); }
-
-std::string Describe(py::handle array) {
-  return Cat(DTypeName(array), "[", Join(ShapeOf(AsNumpy(array))), "]");
-}
-
-py::object ToArray(py::handle value, std::string_view role, std::string_view name) {
-  if (IsArray(value)) return py::reinterpret_borrow<py::object>(value);
-
-  auto array = py::reinterpret_steal<py::object>(PyArray_FROM_O(value.ptr()));
-  if (array && PyArray_TYPE(AsNumpy(array)) != NPY_OBJECT) return array;
-  const std::string message =
-      Cat(role, " '", name, "' must be a NumPy array, got ", Py_TYPE(value.ptr())->tp_name);
-  if (array) throw py::type_error(message);
-  py::raise_from(PyExc_TypeError, message.c_str());
-  throw py::error_already_set();
-}
 
 py::object ContiguousNativeCopy(PyArrayObject* array) {
   PyArray_Descr* native = PyArray_DescrNewByteorder(PyArray_DESCR(array), NPY_NATIVE);
@@ -85,11 +67,11 @@ py::object ContiguousNativeCopy(PyArrayObject* array) {
   return StealOrThrow(PyArray_FromArray(array, native, NPY_ARRAY_CARRAY_RO));
 }
 
-// With null `data`, NumPy allocates the elements.
-py::object MakeArray(const TensorType& type, void* data) {
+// With null `data`, NumPy allocates the elements. Null `byte_strides` mean contiguous.
+py::object MakeArray(const TensorType& type, void* data, const int64_t* byte_strides = nullptr) {
   return StealOrThrow(PyArray_NewFromDescr(
       &PyArray_Type, PyArray_DescrFromType(TypeNumber(type.dtype)), type.rank(), type.shape.data(),
-      /*strides=*/nullptr, data, data == nullptr ? 0 : NPY_ARRAY_CARRAY, /*obj=*/nullptr));
+      byte_strides, data, data == nullptr ? 0 : NPY_ARRAY_CARRAY, /*obj=*/nullptr));
 }
 
 py::capsule Owner(std::shared_ptr<void> memory) {
@@ -100,19 +82,64 @@ py::capsule Owner(std::shared_ptr<void> memory) {
   return owner;
 }
 
+py::object ArrayOver(const TensorType& type, std::shared_ptr<void> memory,
+                     const int64_t* byte_strides = nullptr) {
+  py::object array = MakeArray(type, memory.get(), byte_strides);
+  if (PyArray_SetBaseObject(AsNumpy(array), Owner(std::move(memory)).release().ptr()) < 0) {
+    throw py::error_already_set();
+  }
+  return array;
+}
+
+py::object ArrayFromDlpack(py::handle value, const Argument& argument) {
+  auto [data, shape, strides] = ImportFromHost(value, argument);
+  for (int64_t& stride : strides) stride *= SizeOf(argument.type.dtype);
+  return ArrayOver({argument.type.dtype, shape}, std::move(data),
+                   strides.empty() ? nullptr : strides.data());
+}
+
+py::object ToArray(py::handle value, const Argument& argument) {
+  if (IsArray(value)) return py::reinterpret_borrow<py::object>(value);
+
+  // NumPy comes first, since it also takes what DLPack refuses, such as a sharded JAX array.
+  const auto array = py::reinterpret_steal<py::object>(PyArray_FROM_O(value.ptr()));
+  if (array && PyArray_TYPE(AsNumpy(array)) != NPY_OBJECT) return array;
+  std::optional<py::error_already_set> refusal;
+  if (!array) refusal.emplace();
+  if (refusal && !refusal->matches(PyExc_Exception)) throw *std::move(refusal);
+  if (SupportsDlpack(value)) return ArrayFromDlpack(value, argument);
+
+  const std::string message =
+      Cat(argument.Label(), " must be a NumPy array or a DLPack tensor, got ",
+          Py_TYPE(value.ptr())->tp_name);
+  if (!refusal) throw py::type_error(message);
+  py::raise_from(*refusal, PyExc_TypeError, message.c_str());
+  throw py::error_already_set();
+}
+
+// One of the two is on the host.
+void CopyElements(const Tensor& from, const Tensor& to) {
+  const Target& target = from.target().is_cuda() ? from.target() : to.target();
+  if (target.is_cuda()) {
+    const ReleasedGil released;
+    DeviceFor(target).Copy(from, to);
+  } else {
+    // An array may be a view of the very tensor.
+    std::memmove(to.data(), from.data(), from.type().num_bytes());
+  }
+}
+
 }  // namespace
 
 void ImportNumpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw py::error_already_set();
 }
 
-Array ReadArray(py::handle value, const TensorType& type, ShapeRule rule, std::string_view role,
-                std::string_view name) {
-  py::object array = ToArray(value, role, name);
-  if (!HasDType(AsNumpy(array), type.dtype) || !HasShape(AsNumpy(array), type, rule)) {
-    const char* hint = type.dtype == kBFloat16 ? " (as uint16 bits or ml_dtypes.bfloat16)" : "";
-    throw InvalidArgument(
-        Cat(role, " '", name, "' must be ", type, hint, ", got ", Describe(array)));
+Array ReadArray(py::handle value, const Argument& argument) {
+  py::object array = ToArray(value, argument);
+  const std::span<const npy_intp> shape = ShapeOf(AsNumpy(array));
+  if (!HasDType(AsNumpy(array), argument.type.dtype) || !argument.Accepts(shape)) {
+    throw argument.Mismatch(DTypeName(array), shape);
   }
   if (!PyArray_IS_C_CONTIGUOUS(AsNumpy(array)) || PyArray_ISBYTESWAPPED(AsNumpy(array))) {
     array = ContiguousNativeCopy(AsNumpy(array));
@@ -130,23 +157,23 @@ Array NewArray(const TensorType& type) {
   }
   std::shared_ptr<void> memory = Allocate(bytes);
   void* data = memory.get();
-  py::object array = MakeArray(type, data);
-  if (PyArray_SetBaseObject(AsNumpy(array), Owner(std::move(memory)).release().ptr()) < 0) {
-    throw py::error_already_set();
-  }
-  return {std::move(array), data};
+  return {ArrayOver(type, std::move(memory)), data};
 }
 
 py::object CopyToArray(const Tensor& tensor) {
   Array array = NewArray(tensor.type());
-  std::memcpy(array.data, tensor.data(), tensor.type().num_bytes());
+  CopyElements(tensor, Tensor::Borrow(tensor.type(), array.data));
   return std::move(array.owner);
+}
+
+py::object ViewAsArray(const Tensor& tensor) {
+  return ArrayOver(tensor.type(), TensorInternals::Memory(tensor));
 }
 
 void CopyFromArray(py::handle value, std::string_view role, std::string_view name,
                    const Tensor& tensor) {
-  const Array array = ReadArray(value, tensor.type(), ShapeRule::kSameElementCount, role, name);
-  std::memcpy(tensor.data(), array.data, tensor.type().num_bytes());
+  const Array array = ReadArray(value, {tensor.type(), ShapeRule::kSameElementCount, role, name});
+  CopyElements(Tensor::Borrow(tensor.type(), array.data), tensor);
 }
 
 bool IsArray(py::handle value) { return PyArray_Check(value.ptr()); }

@@ -3,9 +3,8 @@
 
 #include <pybind11/pybind11.h>
 
-#include <string_view>
-
 #include "cinn/runtime/tensor.h"
+#include "python/bindings/argument.h"
 
 namespace cinn::python {
 
@@ -18,19 +17,20 @@ struct Array {
   void* data;
 };
 
-enum class ShapeRule : uint8_t { kExact, kSameElementCount };
-
-// Checks `value` against `type`, and copies it only if it is strided or byte-swapped. An error
-// calls it `role` and `name`, as in "input 'x'".
-Array ReadArray(pybind11::handle value, const TensorType& type, ShapeRule rule,
-                std::string_view role, std::string_view name);
+// Reads what NumPy converts, or else a DLPack tensor on the host. Copies it only if it is strided
+// or byte-swapped.
+Array ReadArray(pybind11::handle value, const Argument& argument);
 
 // An uninitialised array that is fit to be an output of an ExecutionPlan.
 Array NewArray(const TensorType& type);
 
+// The tensor may be on a GPU.
 pybind11::object CopyToArray(const Tensor& tensor);
 
-// Fills `tensor` from an array of its dtype and element count.
+// An array that shares the elements of a tensor on the host.
+pybind11::object ViewAsArray(const Tensor& tensor);
+
+// Fills `tensor`, which may be on a GPU, from an array of its dtype and element count.
 void CopyFromArray(pybind11::handle value, std::string_view role, std::string_view name,
                    const Tensor& tensor);
 

@@ -13,6 +13,8 @@
 #include "python/bindings/casters.h"
 #include "python/bindings/errors.h"
 #include "python/bindings/gil.h"
+#include "python/bindings/inputs.h"
+#include "python/bindings/streams.h"
 
 namespace cinn::python {
 namespace {
@@ -21,13 +23,20 @@ namespace py = pybind11;
 
 constexpr const char* kDoc = R"(A compiled program, made by `cinn.compile`.
 
-Call it with one NumPy array for each input, by position or by name. It returns a tuple of new
-arrays, one for each output. Many threads may call it at once.)";
+Call it with one NumPy array or DLPack tensor for each input, by position or by name. It returns a
+tuple of new arrays, one for each output, or of Tensors on the GPU if any input is there. Many
+threads may call it at once.)";
+
+constexpr const char* kOnStreamDoc = R"(on_stream($self, stream, /)
+--
+
+The same executable, with its calls queued on the CUDA stream that has this integer handle.)";
 
 struct ExecutableObject {
   PyObject base;
   vectorcallfunc call;
   Executable executable;
+  Stream stream;
 };
 
 PyTypeObject* executable_type = nullptr;
@@ -65,7 +74,12 @@ std::vector<PyObject*> MatchArguments(const std::vector<std::string>& names, Arg
   return matched;
 }
 
-py::tuple Run(const Executable& executable, Arguments arguments) {
+Argument InputAt(const Executable& executable, size_t position) {
+  return {ExecutableInternals::Plan(executable).inputs[position], ShapeRule::kExact, "input",
+          executable.input_names()[position]};
+}
+
+py::tuple RunOnHost(const Executable& executable, Arguments arguments) {
   const ExecutionPlan& plan = ExecutableInternals::Plan(executable);
   // The lists below stay on the stack unless there are dozens of arrays.
   std::array<std::byte, 512> stack;
@@ -75,8 +89,7 @@ py::tuple Run(const Executable& executable, Arguments arguments) {
   std::pmr::vector<void*> output_data(plan.outputs.size(), &memory);
 
   for (size_t i = 0; i < arguments.size(); ++i) {
-    Array input = ReadArray(arguments[i], plan.inputs[i], ShapeRule::kExact, "input",
-                            executable.input_names()[i]);
+    Array input = ReadArray(arguments[i], InputAt(executable, i));
     input_data[i] = input.data;
     inputs[i] = std::move(input.owner);
   }
@@ -94,15 +107,57 @@ py::tuple Run(const Executable& executable, Arguments arguments) {
   return outputs;
 }
 
+py::tuple RunOnDevice(const Executable& executable, Stream stream, Arguments arguments) {
+  Inputs inputs(executable.target(), stream);
+  for (size_t i = 0; i < arguments.size(); ++i) inputs.Add(arguments[i], InputAt(executable, i));
+  const std::vector<Tensor> results = [&] {
+    const ReleasedGil released;
+    return executable.Run(inputs.tensors(), stream);
+  }();
+  py::tuple outputs(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    outputs[i] = results[i].target().is_cuda() ? py::cast(results[i]) : ViewAsArray(results[i]);
+  }
+  return outputs;
+}
+
+py::tuple Run(PyObject* self, Arguments arguments) {
+  const auto& [base, call, executable, stream] = *reinterpret_cast<ExecutableObject*>(self);
+  if (ExecutableInternals::Plan(executable).device == nullptr)
+    return RunOnHost(executable, arguments);
+  return RunOnDevice(executable, stream, arguments);
+}
+
 PyObject* Call(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
   try {
-    const Executable& executable = Unwrap(self);
-    const std::vector<std::string>& names = executable.input_names();
+    const std::vector<std::string>& names = Unwrap(self).input_names();
     const Arguments positional(arguments, PyVectorcall_NARGS(count));
     if (keywords == nullptr && positional.size() == names.size()) [[likely]] {
-      return Run(executable, positional).release().ptr();
+      return Run(self, positional).release().ptr();
     }
-    return Run(executable, MatchArguments(names, positional, keywords)).release().ptr();
+    return Run(self, MatchArguments(names, positional, keywords)).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
+PyObject* OnStream(PyObject* self, PyObject* stream) {
+  try {
+    if (!Unwrap(self).target().is_cuda()) {
+      throw InvalidArgument(
+          "on_stream: the program was compiled for the host, which has no streams");
+    }
+    py::detail::make_caster<int64_t> handle;
+    if (!handle.load(stream, /*convert=*/false)) {
+      throw py::type_error(
+          Cat("on_stream: 'stream' must be an integer handle, such as PyTorch's "
+              "stream.cuda_stream or CuPy's stream.ptr, got ",
+              Py_TYPE(stream)->tp_name));
+    }
+    return WrapExecutable(Unwrap(self), ToStream(static_cast<int64_t&>(handle), "on_stream"))
+        .release()
+        .ptr();
   } catch (const std::exception&) {
     SetErrorFromCurrentException();
     return nullptr;
@@ -150,6 +205,10 @@ void BindExecutable(py::module_& module) {
        .doc = "The bytes that one call needs for values passed between kernels."},
       {},
   };
+  static PyMethodDef methods[] = {
+      {"on_stream", OnStream, METH_O, kOnStreamDoc},
+      {},
+  };
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(ExecutableObject, call), READONLY},
       {},
@@ -160,6 +219,7 @@ void BindExecutable(py::module_& module) {
       {Py_tp_repr, reinterpret_cast<void*>(Getter<Describe>)},
       {Py_tp_dealloc, reinterpret_cast<void*>(Deallocate)},
       {Py_tp_getset, properties},
+      {Py_tp_methods, methods},
       {Py_tp_members, members},
       {},
   };
@@ -176,10 +236,11 @@ void BindExecutable(py::module_& module) {
   module.attr("Executable") = py::handle(type);
 }
 
-py::object WrapExecutable(Executable executable) {
+py::object WrapExecutable(Executable executable, Stream stream) {
   ExecutableObject* self = PyObject_New(ExecutableObject, executable_type);
   if (self == nullptr) throw py::error_already_set();
   self->call = Call;
+  self->stream = stream;
   std::construct_at(&self->executable, std::move(executable));
   return py::reinterpret_steal<py::object>(&self->base);
 }

@@ -10,6 +10,6 @@ namespace cinn::python {
 
 void BindExecutable(pybind11::module_& module);
 
-pybind11::object WrapExecutable(Executable executable);
+pybind11::object WrapExecutable(Executable executable, Stream stream = {});
 
 }  // namespace cinn::python

@@ -7,6 +7,18 @@
 
 namespace cinn::python {
 
+// Calls a function that may take the GIL, where no exception may escape.
+template <typename Function>
+void CallTakingGil(Function function) {
+  try {
+    function();
+  } catch (const abi::__forced_unwind&) {
+    // An exiting interpreter ends a daemon thread with pthread_exit, and unwinding out of a
+    // destructor would abort the process. Park the thread instead, as Python 3.14 does.
+    while (true) pause();
+  }
+}
+
 // Releases the GIL for its lifetime. Unlike pybind11's guard, it lets the interpreter exit while a
 // daemon thread is inside.
 class ReleasedGil {
@@ -16,13 +28,7 @@ class ReleasedGil {
   ReleasedGil& operator=(const ReleasedGil&) = delete;
 
   ~ReleasedGil() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (const abi::__forced_unwind&) {
-      // An exiting interpreter ends such a thread with pthread_exit, and unwinding out of a
-      // destructor would abort the process. Park the thread instead, as Python 3.14 does.
-      while (true) pause();
-    }
+    CallTakingGil([&] { PyEval_RestoreThread(state_); });
   }
 
  private:

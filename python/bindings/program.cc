@@ -4,11 +4,12 @@
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
 #include "cinn/frontend/compile.h"
-#include "python/bindings/arrays.h"
+#include "cinn/frontend/devices.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/casters.h"
 #include "python/bindings/executable.h"
 #include "python/bindings/gil.h"
+#include "python/bindings/inputs.h"
 #include "python/bindings/scope.h"
 
 namespace cinn::python {
@@ -57,7 +58,7 @@ Result CallCompiler(Result (*function)(const Program&, const Variables&, const V
   return function(program, inputs, outputs, target, extra...);
 }
 
-std::vector<Tensor> BuildAndGetOutput(const Program& program, const Target& target,
+std::vector<Tensor> BuildAndGetOutput(const Program& program, Target target,
                                       const Variables& feed_list,
                                       const std::vector<py::object>& feed_datas,
                                       const Variables& fetch_list,
@@ -73,14 +74,12 @@ std::vector<Tensor> BuildAndGetOutput(const Program& program, const Target& targ
     throw InvalidArgument(Cat("build_and_get_output: expected ", feed_list.size(), " arrays for (",
                               Join(feed_list), "), got ", feed_datas.size()));
   }
-  std::vector<Array> arrays;
-  std::vector<Tensor> fed;
+  Inputs inputs(target, Stream());
   for (size_t i = 0; i < feed_list.size(); ++i) {
     const Variable& input = feed_list[i];
-    arrays.push_back(
-        ReadArray(feed_datas[i], input.type(), ShapeRule::kSameElementCount, "input", input.id()));
-    fed.push_back(Tensor::Borrow(input.type(), arrays.back().data));
+    inputs.Add(feed_datas[i], {input.type(), ShapeRule::kSameElementCount, "input", input.id()});
   }
+  const std::vector<Tensor>& fed = inputs.tensors();
 
   const Executable executable = CallCompiler(CompileCached, program, feed_list, fetch_list, target);
   std::vector<Tensor> fetched = [&] {
@@ -90,9 +89,7 @@ std::vector<Tensor> BuildAndGetOutput(const Program& program, const Target& targ
 
   if (scope != nullptr) {
     for (size_t i = 0; i < fed.size(); ++i) {
-      const Tensor copy(fed[i].type());
-      CopyFromArray(arrays[i].owner, "input", feed_list[i].id(), copy);
-      scope->tensors.insert_or_assign(feed_list[i].id(), copy);
+      scope->tensors.insert_or_assign(feed_list[i].id(), CopyTo(fed[i], HostTarget()));
     }
     for (size_t i = 0; i < fetched.size(); ++i) {
       scope->tensors.insert_or_assign(fetch_list[i].id(), fetched[i]);

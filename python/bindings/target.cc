@@ -3,8 +3,12 @@
 #include <pybind11/native_enum.h>
 #include <pybind11/operators.h>
 
+#include "cinn/common/text.h"
+#include "cinn/frontend/backends.h"
+#include "cinn/frontend/devices.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/casters.h"
+#include "python/bindings/gil.h"
 
 namespace cinn::python {
 
@@ -32,11 +36,13 @@ void BindTarget(py::module_& module) {
       .finalize();
 
   target
-      .def(py::init<Target::OS, Target::Arch, Target::Bit>(), "os"_a = Target::OS::kUnknown,
-           "arch"_a = Target::Arch::kUnknown, "bits"_a = Target::Bit::kUnknown)
+      .def(py::init<Target::OS, Target::Arch, Target::Bit, int>(), "os"_a = Target::OS::kUnknown,
+           "arch"_a = Target::Arch::kUnknown, "bits"_a = Target::Bit::kUnknown,
+           "device"_a.noconvert() = 0)
       .def_readwrite("os", &Target::os)
       .def_readwrite("arch", &Target::arch)
       .def_readwrite("bits", &Target::bits)
+      .def_readwrite("device", &Target::device)
       .def(
           "defined", [](const Target& self) { return self.defined(); },
           "True if no field is `Unk`.")
@@ -44,14 +50,22 @@ void BindTarget(py::module_& module) {
       .def("__reduce__",
            [](const Target& self) {
              return py::make_tuple(py::type::of<Target>(),
-                                   py::make_tuple(self.os, self.arch, self.bits));
+                                   py::make_tuple(self.os, self.arch, self.bits, self.device));
            })
       .def("__repr__", [](const Target& self) {
-        return py::str("Target({}, {}, {})").format(self.os, self.arch, self.bits);
+        const std::string device = self.device == 0 ? "" : Cat(", device=", self.device);
+        return py::str("Target({}, {}, {}{})").format(self.os, self.arch, self.bits, device);
       });
 
   module.def("DefaultHostTarget", HostTarget, "The processor that this process runs on.");
-  module.def("DefaultNVGPUTarget", CudaTarget, "An NVIDIA GPU, whether or not there is one.");
+  module.def(
+      "DefaultNVGPUTarget", [] { return CudaTarget(); },
+      "The first NVIDIA GPU, whether or not there is one.");
+  module.def("_is_available", [](Target target) {
+    const ReleasedGil released;
+    return IsAvailable(target);
+  });
+  module.def("_set_nvrtc_folders", SetNvrtcFolders);
 }
 
 }  // namespace cinn::python

@@ -1,11 +1,12 @@
 """Compiling a program once, to call it many times."""
 
+import re
 from collections.abc import Sequence
 
 from cinn import _core
 from cinn._core import Executable, Program, Target, Variable
 
-_TARGETS = {"host": _core.DefaultHostTarget, "cuda": _core.DefaultNVGPUTarget}
+_CUDA_TARGET = re.compile(r"cuda(?::(?P<device>[0-9]{1,9}))?")
 
 
 def compile(
@@ -16,8 +17,8 @@ def compile(
 ) -> Executable:
     """Turns the part of `program` that `outputs` need into machine code.
 
-    The result takes one NumPy array for each of `inputs`, by position or by name, and returns a
-    tuple with one array for each of `outputs`. `target` is "host", "cuda" or a `Target`.
+    The result takes one array for each of `inputs`, by position or by name, and returns a tuple
+    with one for each of `outputs`. `target` is "host", "cuda", a GPU as in "cuda:1", or a `Target`.
     """
     return _core._compile(*_checked(program, inputs, outputs, target))
 
@@ -31,8 +32,8 @@ def explain(
 ) -> str:
     """What `compile` makes of the program at one stage, as text for people to read.
 
-    The stages are "primitives", "kernels" (with why two were not fused), "schedule", "ir", "llvm"
-    and "asm".
+    The stages are "primitives", "kernels" (with why two were not fused), "schedule" and "ir",
+    then "llvm" and "asm" for the host, or "cuda" and "ptx" for a GPU, which need not be present.
     """
     if not isinstance(stage, str):
         raise TypeError(f"'stage' must be a string, got {type(stage).__name__}")
@@ -51,8 +52,17 @@ def _checked(
             isinstance(variable, Variable) for variable in variables
         ):
             raise TypeError(f"'{name}' must be a list of Variables, got {variables!r}")
-    if isinstance(target, str) and target in _TARGETS:
-        target = _TARGETS[target]()
-    if not isinstance(target, Target):
-        raise ValueError(f"'target' must be 'host', 'cuda' or a Target, got {target!r}")
-    return program, inputs, outputs, target
+    return program, inputs, outputs, _to_target(target)
+
+
+def _to_target(target: Target | str) -> Target:
+    if isinstance(target, Target):
+        return target
+    if isinstance(target, str):
+        if target == "host":
+            return _core.DefaultHostTarget()
+        if match := _CUDA_TARGET.fullmatch(target):
+            gpu = _core.DefaultNVGPUTarget()
+            gpu.device = int(match["device"] or 0)
+            return gpu
+    raise ValueError(f"'target' must be 'host', 'cuda', 'cuda:N' or a Target, got {target!r}")

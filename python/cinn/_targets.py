@@ -2,16 +2,22 @@
 
 import copy
 
+from cinn import _core, _nvrtc
 from cinn._core import DefaultHostTarget, DefaultNVGPUTarget, Target
+
+_core._set_nvrtc_folders(_nvrtc.wheel_folders())
 
 
 def is_compiled_with_cuda() -> bool:
-    """True if the NVGPU target can be used. There is no CUDA backend yet."""
-    return False
+    """True if the NVGPU target can be used: there are a driver, a suitable GPU and NVRTC.
+
+    Asking starts the CUDA driver, which a process forked later cannot use.
+    """
+    return _core._is_available(DefaultNVGPUTarget())
 
 
 def is_compiled_with_cudnn() -> bool:
-    """True if convolution and pooling work on the GPU. There is no CUDA backend yet."""
+    """True if convolution and pooling work on the GPU. Those ops do not exist yet."""
     return False
 
 
@@ -20,12 +26,13 @@ def DefaultTarget() -> Target:
     return DefaultNVGPUTarget() if is_compiled_with_cuda() else DefaultHostTarget()
 
 
-_current = DefaultTarget()
+# None stands for DefaultTarget(), so that importing cinn does not start the CUDA driver.
+_current: Target | None = None
 
 
 def get_target() -> Target:
     """The target last given to `set_target`, and at first `DefaultTarget()`."""
-    return copy.copy(_current)
+    return DefaultTarget() if _current is None else copy.copy(_current)
 
 
 def set_target(target: Target) -> None:

@@ -1,0 +1,164 @@
+#include "python/bindings/dlpack_import.h"
+
+#include "python/bindings/dlpack.h"
+#include "python/bindings/gil.h"
+
+namespace cinn::python {
+namespace {
+
+namespace py = pybind11;
+using py::literals::operator""_a;
+
+// Calls one of the producer's methods, and adds the argument's name to its error.
+template <typename Call>
+auto AskProducer(const Argument& argument, Call call) {
+  try {
+    return call();
+  } catch (py::error_already_set& error) {
+    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) throw;
+    const std::string reason = py::str(error.value());
+    const std::string message = Cat(argument.Label(), " cannot be read through DLPack: ", reason);
+    py::raise_from(error, PyExc_TypeError, message.c_str());
+    throw py::error_already_set();
+  }
+}
+
+DLDevice DeviceOf(py::handle value, const Argument& argument) {
+  return AskProducer(argument, [&] {
+    const py::tuple device = value.attr("__dlpack_device__")();
+    return DLDevice{py::int_(device[0]), py::int_(device[1])};
+  });
+}
+
+bool IsGpu(DLDevice device) {
+  return device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged;
+}
+
+void CheckIsOn(DLDevice device, const Target& target, const Argument& argument) {
+  const bool is_host = device.device_type == kDLCPU || device.device_type == kDLCUDAHost;
+  if (target.is_cuda() ? IsGpu(device) && device.device_id == target.device : is_host) return;
+  std::string place = Cat("a device of DLPack type ", device.device_type);
+  if (is_host) place = ToString(HostTarget());
+  if (IsGpu(device)) place = ToString(CudaTarget(device.device_id));
+  throw InvalidArgument(
+      Cat(argument.Label(), " is on ", place, ", but is needed on ", ToString(target)));
+}
+
+py::object RequestCapsule(py::handle value, const py::object& stream) {
+  const py::object method = value.attr("__dlpack__");
+  try {
+    return method("stream"_a = stream, "max_version"_a = py::make_tuple(DLPACK_MAJOR_VERSION, 0));
+  } catch (const py::error_already_set& error) {
+    // The protocol's way to detect a producer that predates versions.
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return method("stream"_a = stream);
+}
+
+// Null if the capsule holds no `Managed`.
+template <typename Managed>
+std::shared_ptr<Managed> TakeFrom(const py::object& capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), Managed::kCapsuleName) == 0) return nullptr;
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::kCapsuleName));
+  PyCapsule_SetName(capsule.ptr(), Managed::kUsedCapsuleName);
+  return {managed, [](Managed* self) {
+            // By the protocol, a deleter takes the GIL itself if it needs it.
+            if (self->deleter != nullptr) CallTakingGil([&] { self->deleter(self); });
+          }};
+}
+
+std::shared_ptr<const DLTensor> Take(py::handle value, const py::object& stream,
+                                     const Argument& argument) {
+  const py::object capsule = AskProducer(argument, [&] { return RequestCapsule(value, stream); });
+  if (const auto legacy = TakeFrom<DLManagedTensor>(capsule)) return {legacy, &legacy->dl_tensor};
+  const auto versioned = TakeFrom<DLManagedTensorVersioned>(capsule);
+  if (versioned == nullptr) {
+    throw py::type_error(Cat(argument.Label(), " returned no unused capsule from __dlpack__"));
+  }
+  if (versioned->version.major != DLPACK_MAJOR_VERSION) {
+    throw py::type_error(Cat(argument.Label(), " uses DLPack ", versioned->version.major,
+                             ", and cinn reads version ", DLPACK_MAJOR_VERSION));
+  }
+  return {versioned, &versioned->dl_tensor};
+}
+
+std::optional<DType> FromDlpack(DLDataType type) {
+  for (int code = 0; code <= static_cast<int>(kFloat64); ++code) {
+    if (ToDlpack(static_cast<DType>(code)) == type) return static_cast<DType>(code);
+  }
+  return std::nullopt;
+}
+
+Shape CheckedShape(const DLTensor& tensor, const Argument& argument) {
+  if (tensor.ndim < 0 || (tensor.ndim > 0 && tensor.shape == nullptr)) {
+    throw InvalidArgument(Cat(argument.Label(), " is a DLPack tensor without a shape"));
+  }
+  Shape shape(tensor.shape, tensor.shape + tensor.ndim);
+  const std::optional<DType> dtype = FromDlpack(tensor.dtype);
+  if (!dtype) {
+    throw argument.Mismatch(Cat("DLPack type ", int{tensor.dtype.code}, " of ",
+                                tensor.dtype.bits * tensor.dtype.lanes, " bits "),
+                            shape);
+  }
+  if (!argument.Accepts(*dtype) || !ShapeProblem(shape).empty() || !argument.Accepts(shape)) {
+    throw argument.Mismatch(Name(*dtype), shape);
+  }
+  return shape;
+}
+
+bool IsContiguous(const Shape& shape, const int64_t* strides) {
+  if (strides == nullptr || NumElements(shape) == 0) return true;
+  int64_t expected = 1;
+  for (auto axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+    if (shape[axis] != 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return true;
+}
+
+StridedElements Import(py::handle value, const Argument& argument, const Target& target,
+                       const py::object& stream) {
+  const std::shared_ptr<const DLTensor> tensor = Take(value, stream, argument);
+  CheckIsOn(tensor->device, target, argument);
+  StridedElements elements{.shape = CheckedShape(*tensor, argument)};
+  if (tensor->data == nullptr && argument.type.num_elements() > 0) {
+    throw InvalidArgument(Cat(argument.Label(), " has a null data pointer"));
+  }
+  elements.data = {tensor, static_cast<std::byte*>(tensor->data) + tensor->byte_offset};
+  if (!IsContiguous(elements.shape, tensor->strides)) {
+    elements.strides.assign(tensor->strides, tensor->strides + tensor->ndim);
+  }
+  return elements;
+}
+
+}  // namespace
+
+bool SupportsDlpack(py::handle value) {
+  return py::hasattr(value, "__dlpack__") && py::hasattr(value, "__dlpack_device__");
+}
+
+StridedElements ImportFromHost(py::handle value, const Argument& argument) {
+  CheckIsOn(DeviceOf(value, argument), HostTarget(), argument);
+  return Import(value, argument, HostTarget(), py::none());
+}
+
+std::optional<Tensor> ImportFromGpu(py::handle value, const Argument& argument,
+                                    const Target& target, Stream stream) {
+  if (!SupportsDlpack(value)) return std::nullopt;
+  const DLDevice device = DeviceOf(value, argument);
+  if (!IsGpu(device)) return std::nullopt;
+  // Before the producer is given a stream of another device.
+  CheckIsOn(device, target, argument);
+
+  // DLPack forbids 0, and calls the legacy default stream 1.
+  const py::int_ number(std::max<uintptr_t>(reinterpret_cast<uintptr_t>(stream.handle), 1));
+  StridedElements elements = Import(value, argument, target, number);
+  if (!elements.strides.empty()) {
+    throw InvalidArgument(Cat(argument.Label(), " is on the GPU and not contiguous: it has shape ",
+                              ToString(elements.shape), " and strides ", ToString(elements.strides),
+                              "; pass a contiguous copy"));
+  }
+  return Tensor(argument.type, std::move(elements.data), target);
+}
+
+}  // namespace cinn::python
