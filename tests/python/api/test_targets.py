@@ -27,13 +27,15 @@ def test_default_target_can_compile(builder, x):
     assert cinn.compile(builder.build(), [x], [out], DefaultTarget()).num_kernels == 1
 
 
-def test_gpu_is_reported_absent_and_compiling_for_it_raises(builder, x):
+def test_gpu_is_reported_usable_only_if_compiling_for_it_works(builder, x):
     out = builder.relu(x)
-    assert not cinn.is_compiled_with_cuda()
     assert not cinn.is_compiled_with_cudnn()
     for target in ("cuda", DefaultNVGPUTarget()):
-        with pytest.raises(RuntimeError, match=r"(?i)cuda"):
-            cinn.compile(builder.build(), [x], [out], target)
+        if cinn.is_compiled_with_cuda():
+            assert cinn.compile(builder.build(), [x], [out], target).num_kernels == 1
+        else:
+            with pytest.raises(RuntimeError, match=r"CUDA|NVRTC"):
+                cinn.compile(builder.build(), [x], [out], target)
 
 
 def test_current_target_is_a_copy_of_the_last_one_set(request):
