@@ -28,8 +28,8 @@ Executable Compile(const Program& program, const std::vector<Variable>& outputs,
 Executable CompileCached(const Program& program, const std::vector<Variable>& inputs,
                          const std::vector<Variable>& outputs, const Target& target = HostTarget());
 
-/// What `Compile` makes of the program at one stage: "primitives", "kernels", "ir", "llvm" or
-/// "asm". The text is for people, and its format may change.
+/// What `Compile` makes of the program at one stage: "primitives", "kernels", "schedule", "ir",
+/// "llvm" or "asm". The text is for people, and its format may change.
 /// @throws InvalidArgument for any other stage, and whatever `Compile` throws.
 std::string Explain(const Program& program, const std::vector<Variable>& inputs,
                     const std::vector<Variable>& outputs, const Target& target,

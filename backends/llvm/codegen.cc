@@ -244,7 +244,19 @@ class KernelEmitter {
     const int pick = std::max(0, shuffle.lanes.front());
     if (type.lanes == 1)
       return b_.CreateExtractElement(pick < width ? first : second, pick % width);
-    return b_.CreateShuffleVector(first, second, shuffle.lanes);
+    return b_.CreateShuffleVector(Settled(first), Settled(second), shuffle.lanes);
+  }
+
+  // LLVM searches chains of shuffles for shorter ones, at a cost that soars with their depth. A
+  // fence ends a chain, and emits no instruction.
+  Value* Settled(Value* value) {
+    const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(value);
+    if (shuffle == nullptr || shuffle->changesLength() || !value->getType()->isFPOrFPVectorTy()) {
+      return value;
+    }
+    Value*& fence = fences_[{value, b_.GetInsertBlock()}];
+    if (fence == nullptr) fence = b_.CreateArithmeticFence(value, value->getType());
+    return fence;
   }
 
   Value* Emit(const ir::Read& read, ir::Type type) {
@@ -323,6 +335,7 @@ class KernelEmitter {
   std::vector<Value*> registers_;
   std::vector<Buffer> buffers_;
   std::map<int, Value*> variables_;
+  std::map<std::pair<Value*, llvm::BasicBlock*>, Value*> fences_;
   int innermost_variable_ = ir::kLane;
   bool has_streamed_ = false;
 };

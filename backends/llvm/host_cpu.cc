@@ -69,6 +69,10 @@ HostCpu DetectHostCpu() {
     }
   }
   cpu.info.has_scale_by_power_of_two = cpu.info.vector_bytes == 64;
+  // On these a core streams more slowly than it prefetches and stores.
+  const llvm::StringRef core = llvm::sys::getHostCPUName();
+  cpu.info.has_fast_streaming_stores =
+      core != "skylake-avx512" && core != "cascadelake" && core != "cooperlake";
   ReadCacheSize(_SC_LEVEL1_DCACHE_SIZE, cpu.info.l1_bytes);
   ReadCacheSize(_SC_LEVEL2_CACHE_SIZE, cpu.info.l2_bytes);
   ReadCacheSize(_SC_LEVEL3_CACHE_SIZE, cpu.info.last_level_bytes);

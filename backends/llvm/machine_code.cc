@@ -6,10 +6,13 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/Scalar.h>
+
+#include <array>
 
 #include "backends/llvm/codegen.h"
 #include "cinn/common/check.h"
@@ -41,6 +44,11 @@ std::string KernelName(size_t position) { return Cat("kernel", position); }
 CodeGenerator::CodeGenerator(const HostCpu& cpu) : vector_bytes_(cpu.info.vector_bytes) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
+  // Addresses are already a base, a counter and a constant. Searching for better ones takes up to
+  // two thirds of the compile time. No other user of LLVM in the process sees this copy's options.
+  const std::array options = {"cinn", "-disable-lsr"};
+  Check(llvm::cl::ParseCommandLineOptions(options.size(), options.data(), "", &llvm::nulls()),
+        "LLVM refuses our options");
   const std::string triple = llvm::sys::getProcessTriple();
   std::string problem;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);

@@ -50,7 +50,8 @@ enum class ScalarOp : uint8_t {
 
   // Floats.
   kMulAdd,  // a * b + c, rounded once where the processor can. Only for use inside one op.
-  kScaleByPowerOfTwo,  // x * 2^n for a whole n. Only where the target has an instruction for it.
+  // x * 2^n for a whole n, and 0 for (0, -inf). Only where the target has an instruction for it.
+  kScaleByPowerOfTwo,
   kCopySign,
   kFloor,
   kCeil,

@@ -113,6 +113,20 @@ void Builder::If(const Index& index, int64_t equals, const std::function<void()>
   block_.push_back({std::move(branch)});
 }
 
+void Builder::Interleave(size_t count, const std::function<void(size_t)>& emit) {
+  std::vector<Block> sequences(count);
+  size_t longest = 0;
+  for (size_t sequence = 0; sequence < count; ++sequence) {
+    sequences[sequence] = Capture([&] { emit(sequence); });
+    longest = std::max(longest, sequences[sequence].size());
+  }
+  for (size_t step = 0; step < longest; ++step) {
+    for (Block& sequence : sequences) {
+      if (step < sequence.size()) block_.push_back(std::move(sequence[step]));
+    }
+  }
+}
+
 Function Builder::Finish(int64_t count, const LoopBody& body) {
   function_.tasks = MakeLoop(count, body);
   return std::move(function_);

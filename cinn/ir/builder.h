@@ -53,6 +53,10 @@ class Builder {
   void For(const Index& count, const LoopBody& body);
   void If(const Index& index, int64_t equals, const std::function<void()>& body);
 
+  // Emits `count` independent sequences of statements, one from each in turn. A processor overlaps
+  // their latencies only if it sees them close together.
+  void Interleave(size_t count, const std::function<void(size_t sequence)>& emit);
+
   const Buffer& buffer(int id) const { return function_.buffers[id]; }
   Type TypeOf(ValueId value) const { return function_.values[value]; }
 

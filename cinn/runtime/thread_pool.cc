@@ -76,7 +76,8 @@ class ThreadPool {
   // Returns how many threads there are to use, which is fewer if the system refuses more.
   int StartWorkers(int wanted) {
     try {
-      for (; threads_ < wanted; ++threads_) std::thread(&ThreadPool::Serve, this, threads_).detach();
+      for (; threads_ < wanted; ++threads_)
+        std::thread(&ThreadPool::Serve, this, threads_).detach();
     } catch (const std::exception&) {
       return threads_;
     }

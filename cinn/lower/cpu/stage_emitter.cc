@@ -39,11 +39,11 @@ const fusion::Axis& StageEmitter::vector_axis() const {
 std::vector<StageEmitter::Values> StageEmitter::Emit(const std::vector<Point>& group) const {
   EmitPrefetches(group);
   std::vector<Values> values(group.size());
-  for (const fusion::Value& value : stage_.values) {
-    for (size_t member = 0; member < group.size(); ++member) {
+  builder_.Interleave(group.size(), [&](size_t member) {
+    for (const fusion::Value& value : stage_.values) {
       values[member].push_back(EmitValue(value, group[member], values[member]));
     }
-  }
+  });
   for (const fusion::Result& result : stage_.results) {
     if (result.combiner) continue;
     for (size_t member = 0; member < group.size(); ++member) {

@@ -16,7 +16,7 @@ using fusion::ClosedKernel;
 using fusion::Stage;
 
 // A tile's sides: the runs in which the operand is read, and in which results are written.
-constexpr int64_t kReadRunBytes = 256;
+constexpr int64_t kReadRunBytes = 1024;
 constexpr int64_t kWriteRun = 256;
 
 // A block takes this many registers.
