@@ -263,7 +263,13 @@ class KernelEmitter {
     return b_.CreateLoad(TypeOf(type), registers_[read.source]);
   }
 
+  // A task has one thread here, so it has nobody to ask or to wait for.
+  Value* Emit(const ir::Exchange& exchange, ir::Type /*type*/) { return values_[exchange.value]; }
+  void Emit(const ir::Barrier& /*barrier*/) {}
+
   // Other statements.
+
+  void Emit(const ir::Bind& bind) { variables_[bind.variable] = EmitIndex(bind.index); }
 
   void Emit(const ir::Let& let) {
     const ir::Type type = function_.values[let.value];
@@ -287,7 +293,8 @@ class KernelEmitter {
   }
 
   void Emit(const ir::If& branch) {
-    EmitIf(b_.CreateICmpEQ(EmitIndex(branch.index), b_.getInt64(branch.equals)),
+    const auto relation = branch.is_less ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_EQ;
+    EmitIf(b_.CreateICmp(relation, EmitIndex(branch.index), b_.getInt64(branch.bound)),
            [&] { Emit(branch.body); });
   }
 

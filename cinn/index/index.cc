@@ -2,8 +2,6 @@
 #include "cinn/index/index.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <ostream>
 
 #include "cinn/common/arithmetic.h"
 
@@ -16,24 +14,6 @@ std::strong_ordering Compare(const Atom& a, const Atom& b) {
   if (&a == &b) return std::strong_ordering::equal;
   const auto head = std::tie(a.kind, a.variable, a.bound) <=> std::tie(b.kind, b.variable, b.bound);
   return head != 0 ? head : a.operand <=> b.operand;
-}
-
-void PrintOperand(std::ostream& out, const Index& operand) {
-  const bool is_bare =
-      operand.constant() == 0 && operand.size() == 1 && operand.terms().front().coefficient == 1;
-  out << (is_bare ? "" : "(") << operand << (is_bare ? "" : ")");
-}
-
-void PrintAtom(std::ostream& out, const Atom& atom) {
-  if (atom.is_variable()) {
-    out << "i" << atom.variable;
-  } else if (atom.kind == Kind::kMin) {
-    out << "min(" << atom.operand << ", " << atom.bound << ")";
-  } else {
-    out << "(";
-    PrintOperand(out, atom.operand);
-    out << (atom.kind == Kind::kMod ? " % " : " / ") << atom.bound << ")";
-  }
 }
 
 }  // namespace
@@ -168,20 +148,6 @@ std::vector<Index> Unflatten(const Index& offset, std::span<const int64_t> exten
     stride *= extents[axis];
   }
   return coordinates;
-}
-
-std::ostream& operator<<(std::ostream& out, const Index& index) {
-  if (index.is_constant()) return out << index.constant();
-  bool is_first = true;
-  for (const auto& [atom, coefficient] : index.terms()) {
-    if (!is_first) out << (coefficient < 0 ? " - " : " + ");
-    if (is_first && coefficient < 0) out << "-";
-    if (std::abs(coefficient) != 1) out << std::abs(coefficient) << "*";
-    PrintAtom(out, *atom);
-    is_first = false;
-  }
-  if (index.constant() == 0) return out;
-  return out << (index.constant() < 0 ? " - " : " + ") << std::abs(index.constant());
 }
 
 }  // namespace cinn

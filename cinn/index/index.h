@@ -7,6 +7,7 @@
 #include <iosfwd>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace cinn {
@@ -93,6 +94,8 @@ Index Min(const Index& index, int64_t bound);
 // The row-major offset of `coordinates` in a tensor of `extents`, and the reverse.
 Index Flatten(std::span<const Index> coordinates, std::span<const int64_t> extents);
 std::vector<Index> Unflatten(const Index& offset, std::span<const int64_t> extents);
+
+std::string ToString(const Index& index, const std::function<std::string(int variable)>& name_of);
 
 // Variable 3 prints as "i3".
 std::ostream& operator<<(std::ostream& out, const Index& index);

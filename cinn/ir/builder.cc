@@ -71,6 +71,19 @@ Value Builder::Load(Address address, int lanes) {
 
 Value Builder::Read(int source) { return Define(function_.registers[source], ir::Read{source}); }
 
+Value Builder::Exchange(Value value, Index source) {
+  return Define(value.type(), ir::Exchange{value.id(), std::move(source)});
+}
+
+Index Builder::Bind(const Index& index, int64_t extent) {
+  if (index.is_constant()) return index;
+  if (extent == 1) return 0;
+  block_.push_back({ir::Bind{next_variable_, index}});
+  return Index::Variable(next_variable_++, extent);
+}
+
+void Builder::Barrier() { block_.push_back({ir::Barrier{}}); }
+
 void Builder::Assign(int destination, Value value) {
   block_.push_back({ir::Assign{destination, value.id()}});
 }
@@ -109,8 +122,17 @@ void Builder::If(const Index& index, int64_t equals, const std::function<void()>
     if (index == equals) body();
     return;
   }
-  ir::If branch{index, equals, Capture(body)};
+  ir::If branch{index, /*is_less=*/false, equals, Capture(body)};
   block_.push_back({std::move(branch)});
+}
+
+void Builder::IfNegative(const Index& index, const std::function<void()>& body) {
+  if (index.range().max < 0) {
+    body();
+  } else if (index.range().min < 0) {
+    ir::If branch{index - index.constant(), /*is_less=*/true, -index.constant(), Capture(body)};
+    block_.push_back({std::move(branch)});
+  }
 }
 
 void Builder::Interleave(size_t count, const std::function<void(size_t)>& emit) {

@@ -43,15 +43,21 @@ class Builder {
   Value Splat(Value value, int lanes);
   Value Load(Address address, int lanes);
   Value Read(int source);
+  Value Exchange(Value value, Index source);
+
+  // Names an index that is known to lie in [0, extent).
+  Index Bind(const Index& index, int64_t extent);
 
   void Assign(int destination, Value value);
   void Store(Address address, Value value, bool is_streaming = false);
   void Prefetch(int buffer, Index offset);
+  void Barrier();
 
-  // These two emit no loop or branch when the count or the index leaves no choice.
+  // These emit no loop or branch when the count or the index leaves no choice.
   using LoopBody = std::function<void(const Index& iteration)>;
   void For(const Index& count, const LoopBody& body);
   void If(const Index& index, int64_t equals, const std::function<void()>& body);
+  void IfNegative(const Index& index, const std::function<void()>& body);
 
   // Emits `count` independent sequences of statements, one from each in turn. A processor overlaps
   // their latencies only if it sees them close together.
@@ -70,7 +76,7 @@ class Builder {
 
   Function function_;
   Block block_;
-  int next_variable_ = kLane + 1;
+  int next_variable_ = kThread + 1;
 };
 
 }  // namespace cinn::ir

@@ -11,9 +11,13 @@
 
 namespace cinn::ir {
 
-// The index variable that counts a vector's lanes. Loops use the variables from 1 up.
+// The index variables that count a vector's lanes and a task's threads. Loops use those above.
 inline constexpr int kLane = 0;
+inline constexpr int kThread = 1;
+
 inline constexpr int kMaxLanes = 64;
+// Threads that can exchange values without going through memory.
+inline constexpr int kWarpThreads = 32;
 
 // Bit i is set if lane i takes part.
 using LaneMask = uint64_t;
@@ -69,7 +73,13 @@ struct Read {
   int source;
 };
 
-using Expression = std::variant<Constant, IndexValue, Map, Shuffle, Load, Read>;
+// What `value` is in thread `source` of this one's warp. All threads of the task must take part.
+struct Exchange {
+  ValueId value;
+  Index source;
+};
+
+using Expression = std::variant<Constant, IndexValue, Map, Shuffle, Load, Read, Exchange>;
 
 struct Statement;
 using Block = std::vector<Statement>;
@@ -78,6 +88,12 @@ using Block = std::vector<Statement>;
 struct Let {
   ValueId value;
   Expression expression;
+};
+
+// Defines an index variable for the rest of the block.
+struct Bind {
+  int variable;
+  Index index;
 };
 
 struct Assign {
@@ -105,15 +121,19 @@ struct For {
   Block body;
 };
 
-// Runs `body` if `index` is `equals`.
+// Runs `body` if `index` is equal to, or less than, `bound`.
 struct If {
   Index index;
-  int64_t equals;
+  bool is_less;
+  int64_t bound;
   Block body;
 };
 
+// Waits for all threads of the task, which then see each other's stores.
+struct Barrier {};
+
 struct Statement {
-  std::variant<Let, Assign, Store, Prefetch, For, If> kind;
+  std::variant<Let, Bind, Assign, Store, Prefetch, For, If, Barrier> kind;
 };
 
 // No buffer overlaps one that is written.
@@ -121,7 +141,7 @@ struct Buffer {
   enum class Role : uint8_t {
     kInput,
     kOutput,   // May be read back.
-    kScratch,  // Private to a task, and undefined when it starts.
+    kScratch,  // Shared by the threads of one task, and undefined when it starts.
   };
 
   Role role;
@@ -136,6 +156,8 @@ struct Function {
   std::vector<Type> registers;
   // Its iterations are independent: they may run in any order, on any thread.
   For tasks;
+  // How many threads run each task together, each with its own values and registers. 1 on a CPU.
+  int threads = 1;
   // An estimate for all tasks together, from which the launcher decides how many threads to use.
   double cycles = 0;
 };

@@ -8,12 +8,9 @@ namespace cinn::ir {
 namespace {
 
 std::string Show(const Index& index) {
-  std::string text = Cat(index);
-  const std::string lane = Cat(Index::Variable(kLane, kMaxLanes));
-  for (size_t at = text.find(lane); at != std::string::npos; at = text.find(lane, at)) {
-    text.replace(at, lane.size(), "lane");
-  }
-  return text;
+  return ToString(index, [](int variable) {
+    return variable == kLane ? "lane" : variable == kThread ? "thread" : Cat("i", variable);
+  });
 }
 
 class Printer {
@@ -38,7 +35,8 @@ class Printer {
     }
     out_ << "kernel(" << Join(arguments) << "):\n" << locals;
     const For& tasks = function_.tasks;
-    Nest(Cat("parallel for i", tasks.variable, " < ", tasks.count), tasks.body);
+    const std::string threads = function_.threads > 1 ? Cat(", thread < ", function_.threads) : "";
+    Nest(Cat("parallel for i", tasks.variable, " < ", tasks.count, threads), tasks.body);
   }
 
  private:
@@ -74,6 +72,10 @@ class Printer {
                           [&](const Shuffle& shuffle) { return Describe(shuffle); },
                           [&](const Load& load) { return Place(load.address, type.lanes); },
                           [](const Read& read) { return Cat("r", read.source); },
+                          [&](const Exchange& exchange) {
+                            return Cat(name(exchange.value), " in thread ", Show(exchange.source),
+                                       " of the warp");
+                          },
                       },
                       expression);
   }
@@ -89,6 +91,10 @@ class Printer {
     Line(Cat(names_[let.value], ": ", type, " = ", Describe(let.expression, type)));
   }
 
+  void Print(const Bind& bind) { Line(Cat("i", bind.variable, " = ", Show(bind.index))); }
+
+  void Print(const Barrier& /*barrier*/) { Line("barrier"); }
+
   void Print(const Assign& assign) {
     Line(Cat("r", assign.destination, " = ", names_[assign.value]));
   }
@@ -102,10 +108,13 @@ class Printer {
     Line(Cat("prefetch ", BufferName(prefetch.buffer), "[", prefetch.offset, "]"));
   }
 
-  void Print(const For& loop) { Nest(Cat("for i", loop.variable, " < ", loop.count), loop.body); }
+  void Print(const For& loop) {
+    Nest(Cat("for i", loop.variable, " < ", Show(loop.count)), loop.body);
+  }
 
   void Print(const If& branch) {
-    Nest(Cat("if ", branch.index, " == ", branch.equals), branch.body);
+    Nest(Cat("if ", Show(branch.index), branch.is_less ? " < " : " == ", branch.bound),
+         branch.body);
   }
 
   void Nest(const std::string& header, const Block& body) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "cinn/common/check.h"
 #include "cinn/ir/ir.h"
@@ -9,18 +10,38 @@ namespace {
 class Verifier {
  public:
   explicit Verifier(const Function& function)
-      : function_(function), is_visible_(function.values.size()) {}
+      : function_(function), is_visible_(function.values.size()) {
+    if (function.threads > 1) variables_.push_back(kThread);
+  }
 
   void Verify(const For& loop) {
     VerifyIndex(loop.count, 1);
-    Check(loop.variable != kLane && !IsBound(loop.variable), "i", loop.variable, " is bound twice");
-    variables_.push_back(loop.variable);
-    Verify(loop.body);
+    Introduce(loop.variable, loop.count);
+    VerifyUnder(loop.count, loop.body);
     variables_.pop_back();
   }
 
  private:
   bool IsBound(int variable) const { return std::ranges::count(variables_, variable) > 0; }
+
+  void Introduce(int variable, const Index& source) {
+    Check(variable > kThread && !IsBound(variable), "i", variable, " is bound twice");
+    variables_.push_back(variable);
+    if (VariesByThread(source)) per_thread_.push_back(variable);
+  }
+
+  bool VariesByThread(const Index& index) const {
+    return std::ranges::any_of(per_thread_,
+                               [&](int variable) { return index.DependsOn(variable); });
+  }
+
+  // Verifies a block that `control` decides whether to run.
+  void VerifyUnder(const Index& control, const Block& block) {
+    const bool was_divergent =
+        std::exchange(is_divergent_, is_divergent_ || VariesByThread(control));
+    Verify(block);
+    is_divergent_ = was_divergent;
+  }
 
   Type Use(ValueId value) const {
     Check(is_visible_.at(value), "value ", value, " is used where it is not defined");
@@ -83,6 +104,21 @@ class Verifier {
     Check(function_.registers.at(read.source) == type, "a register is read as ", type);
   }
 
+  void Verify(const Exchange& exchange, Type type) const {
+    Check(Use(exchange.value) == type, "an exchange changes the type");
+    Check(!is_divergent_, "some threads may miss an exchange");
+    VerifyIndex(exchange.source, 1);
+  }
+
+  void Verify(const Barrier& /*barrier*/) const {
+    Check(!is_divergent_, "some threads may miss a barrier");
+  }
+
+  void Verify(const Bind& bind) {
+    VerifyIndex(bind.index, 1);
+    Introduce(bind.variable, bind.index);
+  }
+
   void Verify(const Let& let) {
     const Type type = function_.values.at(let.value);
     Check(type.lanes >= 1 && type.lanes <= kMaxLanes, "a value has ", type.lanes, " lanes");
@@ -111,21 +147,25 @@ class Verifier {
 
   void Verify(const If& branch) {
     VerifyIndex(branch.index, 1);
-    Verify(branch.body);
+    VerifyUnder(branch.index, branch.body);
   }
 
   void Verify(const Block& block) {
+    const size_t enclosing_variables = variables_.size();
     for (const Statement& statement : block) {
       std::visit([&](const auto& kind) { Verify(kind); }, statement.kind);
     }
     for (const Statement& statement : block) {
       if (const auto* let = std::get_if<Let>(&statement.kind)) is_visible_[let->value] = false;
     }
+    variables_.resize(enclosing_variables);
   }
 
   const Function& function_;
   std::vector<bool> is_visible_;
   std::vector<int> variables_;
+  std::vector<int> per_thread_ = {kThread};  // Variables that may differ between threads.
+  bool is_divergent_ = false;
 };
 
 }  // namespace

@@ -21,7 +21,9 @@ Function Build(const std::function<void(Builder&, const Index& task)>& body) {
   Builder b;
   b.AddBuffer({Buffer::Role::kInput, kFloat32, 64});
   b.AddBuffer({Buffer::Role::kOutput, kFloat32, 64});
-  return b.Finish(8, [&](const Index& task) { body(b, task); });
+  Function function = b.Finish(8, [&](const Index& task) { body(b, task); });
+  function.threads = 64;
+  return function;
 }
 
 TEST(IrTest, ValidFunctionVerifiesAndPrints) {
@@ -30,7 +32,7 @@ TEST(IrTest, ValidFunctionVerifiesAndPrints) {
   });
 
   EXPECT_NO_THROW(Verify(function));
-  EXPECT_THAT(Cat(function), testing::AllOf(HasSubstr("mul("), HasSubstr("4*i1")));
+  EXPECT_THAT(Cat(function), testing::AllOf(HasSubstr("mul("), HasSubstr("4*i2")));
 }
 
 TEST(IrTest, BuilderLeavesOutLoopsAndBranchesWithNoChoice) {
@@ -79,6 +81,12 @@ const Fault kFaults[] = {
        b.Store(Row(kOut, task), loaded.front());
      },
      "not defined"},
+    {"DivergentBarrier",
+     [](Builder& b, const Index& task) {
+       const Index row = b.Bind(task + Index::Variable(kThread, 64) / 32, 9);
+       b.IfNegative(row - 8, [&] { b.Barrier(); });
+     },
+     "miss a barrier"},
     {"UnboundVariable",
      [](Builder& b, const Index& /*task*/) { b.Load(Row(kIn, Index::Variable(9, 2)), 4); },
      "outside its loop"},

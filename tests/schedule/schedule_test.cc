@@ -51,7 +51,7 @@ class StoreCounter {
       if (const auto* loop = std::get_if<ir::For>(&statement.kind)) Run(*loop);
       if (const auto* store = std::get_if<ir::Store>(&statement.kind)) Run(store->address);
       const auto* branch = std::get_if<ir::If>(&statement.kind);
-      if (branch != nullptr && Evaluate(branch->index) == branch->equals) Run(branch->body);
+      if (branch != nullptr && Evaluate(branch->index) == branch->bound) Run(branch->body);
     }
   }
 
