@@ -11,6 +11,8 @@ class CpuScheduler final : public Scheduler {
  public:
   explicit CpuScheduler(const schedule::CpuInfo& cpu) : cpu_(cpu) {}
 
+  int64_t max_tile_bytes() const override { return INT64_MAX; }
+
   fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const override {
     return schedule::EstimateKernel(kernel, cpu_);
   }

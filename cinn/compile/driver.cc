@@ -28,7 +28,8 @@ fusion::KernelGraph Fuse(prim::Graph graph, const Scheduler& scheduler) {
   return fusion::Fuse(
       std::move(graph),
       {.estimate = [&](const ClosedKernel& kernel) { return scheduler.Estimate(kernel); },
-       .choose_split = [&](const ClosedKernel& kernel) { return scheduler.ChooseSplit(kernel); }});
+       .choose_split = [&](const ClosedKernel& kernel) { return scheduler.ChooseSplit(kernel); },
+       .max_tile_bytes = scheduler.max_tile_bytes()});
 }
 
 std::vector<ClosedKernel> CloseAll(const fusion::KernelGraph& graph) {

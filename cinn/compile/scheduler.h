@@ -14,6 +14,7 @@ class Scheduler {
  public:
   virtual ~Scheduler() = default;
 
+  virtual int64_t max_tile_bytes() const = 0;
   virtual fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const = 0;
   virtual std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel) const = 0;
   virtual ir::Function Lower(const fusion::ClosedKernel& kernel) const = 0;

@@ -146,6 +146,12 @@ void SplitAxis(Kernel& kernel, int id, int64_t factor) {
   }
 }
 
+void JoinOuterAxes(Kernel& kernel) {
+  while (kernel.outer.size() > 1) {
+    Join({&kernel.outer, kernel.stages}, {kernel.outer[0], kernel.outer[1]}, kernel.next_axis++);
+  }
+}
+
 void JoinLoops(Stage& stage, int major, int minor, int id) {
   std::vector<Axis>& axes = FindAxis(stage.inner, minor) != nullptr ? stage.inner : stage.reduced;
   Join({&axes, {&stage, 1}}, {*FindAxis(axes, major), *FindAxis(axes, minor)}, id);
@@ -162,6 +168,13 @@ std::pair<Axis, Axis> CutIntoPieces(Kernel& kernel, std::span<Stage> stages, con
     stage.ForEachIndex([&](Index& index) { index = index.Substitute(axis.id, whole); });
   }
   return {pieces, within};
+}
+
+bool CanMoveInward(const Kernel& kernel, int id) {
+  return std::ranges::none_of(kernel.stages, [&](const Stage& stage) {
+    return std::ranges::any_of(stage.loops(),
+                               [&](const Axis& loop) { return loop.count.DependsOn(id); });
+  });
 }
 
 void MoveInward(Kernel& kernel, int id) {

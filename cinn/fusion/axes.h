@@ -10,6 +10,9 @@ namespace cinn::fusion {
 // Replaces axis `id`, wherever it is, by two: the inner one has extent `factor`, which divides it.
 void SplitAxis(Kernel& kernel, int id, int64_t factor);
 
+// Leaves at most one outer axis.
+void JoinOuterAxes(Kernel& kernel);
+
 // Replaces two inner or two reduced axes by one, called `id`, in the place of `minor`. The count of
 // `minor` must be its extent.
 void JoinLoops(Stage& stage, int major, int minor, int id);
@@ -19,6 +22,9 @@ void JoinLoops(Stage& stage, int major, int minor, int id);
 // in the place of `axis`. Normalize cannot be used after an uneven cut.
 std::pair<Axis, Axis> CutIntoPieces(Kernel& kernel, std::span<Stage> stages, const Axis& axis,
                                     int64_t length);
+
+// Whether outer axis `id` may move inward: no loop's count depends on it.
+bool CanMoveInward(const Kernel& kernel, int id);
 
 // Makes outer axis `id` the first inner axis of every stage.
 void MoveInward(Kernel& kernel, int id);

@@ -13,7 +13,7 @@ KernelGraph Fuse(prim::Graph graph, const Advice& advice) {
   SplitReductions(kernels,
                   [&](const Kernel& kernel) { return advice.choose_split(closed(kernel)); });
   // Last: only now is it known which kernels read each temporary.
-  ShrinkTemporaries(kernels);
+  ShrinkTemporaries(kernels, advice.max_tile_bytes);
   return kernels;
 }
 

@@ -8,10 +8,11 @@
 
 namespace cinn::fusion {
 
-// The two questions that fusion has for a target.
+// What fusion needs to know of a target.
 struct Advice {
   std::function<Estimate(const ClosedKernel&)> estimate;
   std::function<std::optional<Split>(const ClosedKernel&)> choose_split;
+  int64_t max_tile_bytes = INT64_MAX;
 };
 
 // The graph has been simplified.

@@ -147,6 +147,18 @@ int64_t NumPoints(std::span<const Axis> axes) {
   return points;
 }
 
+int64_t PointsTouched(const Index& offset, std::span<const Axis> axes) {
+  int64_t points = 1;
+  for (const Axis& axis : axes) points *= offset.DependsOn(axis.id) ? axis.extent : 1;
+  return points;
+}
+
+Index PointNumber(std::span<const Axis> axes) {
+  Index number;
+  for (const Axis& axis : axes) number = number * axis.extent + axis.variable();
+  return number;
+}
+
 const Axis* FindAxis(std::span<const Axis> axes, int id) {
   const auto found = std::ranges::find(axes, id, &Axis::id);
   return found == axes.end() ? nullptr : &*found;

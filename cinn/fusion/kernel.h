@@ -113,6 +113,10 @@ inline constexpr int kAccessCost = 4;
 DType WideAccumulatorType(ScalarOp combiner, DType dtype);
 
 int64_t NumPoints(std::span<const Axis> axes);
+// The number of points of those `axes` that move `offset`.
+int64_t PointsTouched(const Index& offset, std::span<const Axis> axes);
+// Counts the points in row-major order.
+Index PointNumber(std::span<const Axis> axes);
 const Axis* FindAxis(std::span<const Axis> axes, int id);
 
 std::ostream& operator<<(std::ostream& out, const Kernel& kernel);

@@ -8,13 +8,6 @@
 namespace cinn::fusion {
 namespace {
 
-// The position of a result among all that the stage reduces to.
-Index ResultNumber(const std::vector<Axis>& axes) {
-  Index number;
-  for (const Axis& axis : axes) number = number * axis.extent + axis.variable();
-  return number;
-}
-
 // Returns the kernel that reduces the pieces, and leaves in `kernel` the one that combines them.
 Kernel TakePartialKernel(KernelGraph& graph, Kernel& kernel, const Split& split) {
   Stage stage = std::move(kernel.stages.front());
@@ -32,7 +25,7 @@ Kernel TakePartialKernel(KernelGraph& graph, Kernel& kernel, const Split& split)
     if (!result.combiner) continue;
     const DType dtype = WideAccumulatorType(*result.combiner, result.dtype);
     const BufferId buffer = graph.Add({Buffer::Role::kTemporary, {dtype, {NumPoints(axes)}}});
-    const Access partial{buffer, ResultNumber(axes)};
+    const Access partial{buffer, PointNumber(axes)};
     combine.results.push_back(result);
     combine.results.back().value = combine.Intern({partial, dtype});
     result.destination = partial;

@@ -38,16 +38,21 @@ std::vector<const Kernel*> LastReaders(const KernelGraph& graph) {
 
 }  // namespace
 
-void ShrinkTemporaries(KernelGraph& graph) {
+void ShrinkTemporaries(KernelGraph& graph, int64_t max_tile_bytes) {
   const std::vector<const Kernel*> last_readers = LastReaders(graph);
   for (KernelNode& node : graph.nodes) {
+    int64_t room = max_tile_bytes;
     for (Stage& stage : node.kernel.stages) {
       for (const Result& result : stage.results) {
         Buffer& buffer = graph.buffers[result.destination.buffer];
         if (buffer.role != Buffer::Role::kTemporary) continue;
         const Kernel* reader = last_readers[result.destination.buffer];
         if (reader == nullptr) buffer.role = Buffer::Role::kUnused;
-        if (reader == &node.kernel) ShrinkToTile(node.kernel, stage, result.destination, buffer);
+        const int64_t elements = PointsTouched(result.destination.offset, stage.loops());
+        const int64_t bytes = elements > 1 ? elements * SizeOf(result.dtype) : 0;
+        if (reader != &node.kernel || bytes > room) continue;
+        room -= bytes;
+        ShrinkToTile(node.kernel, stage, result.destination, buffer);
       }
       std::erase_if(stage.results, [&](const Result& result) {
         return graph.buffers[result.destination.buffer].role == Buffer::Role::kUnused;

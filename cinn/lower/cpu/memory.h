@@ -1,7 +1,7 @@
 // Loads and stores a vector whose lanes may lie anywhere, by the cheapest means that fits.
 #pragma once
 
-#include "cinn/lower/cpu/loops.h"
+#include "cinn/lower/loops.h"
 
 namespace cinn::lower {
 

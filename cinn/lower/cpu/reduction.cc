@@ -1,7 +1,6 @@
-#include <numeric>
-
 #include "cinn/common/arithmetic.h"
 #include "cinn/lower/cpu/patterns.h"
+#include "cinn/lower/values.h"
 
 namespace cinn::lower {
 namespace {
@@ -37,10 +36,8 @@ class Accumulator {
     for (size_t member = 0; member < group.size(); ++member) {
       terms.push_back(WithoutIdleLanes(values[member][result_.value], group[member].active));
     }
-    for (size_t next = 0; next + 1 < terms.size(); next += 2) {
-      terms.push_back(Combine(terms[next], terms[next + 1]));
-    }
-    Write(group.front(), Combine(Read(group.front()), terms.back().Cast(type_.dtype)));
+    Write(group.front(),
+          Combine(Read(group.front()), CombinePairwise(combiner_, terms).Cast(type_.dtype)));
   }
 
   void StoreEachLane(const Point& point) const {
@@ -48,21 +45,11 @@ class Accumulator {
   }
 
   void StoreCombinedLanes(const Point& point) const {
-    ir::Value value = Read(point);
-    for (int half = type_.lanes / 2; half > 0; half /= 2) {
-      value = Combine(Slice(value, 0, half), Slice(value, half, half));
-    }
-    emitter_.StoreResult(result_, point, value);
+    emitter_.StoreResult(result_, point, CombineLanes(builder_, combiner_, Read(point)));
   }
 
  private:
   ir::Value Combine(ir::Value a, ir::Value b) const { return ir::Value::Apply(combiner_, {a, b}); }
-
-  ir::Value Slice(ir::Value value, int first, int count) const {
-    std::vector<int> lanes(count);
-    std::iota(lanes.begin(), lanes.end(), first);
-    return builder_.Shuffle(value, value, std::move(lanes));
-  }
 
   // Idle lanes matter only where the lanes are combined with each other.
   ir::Value WithoutIdleLanes(ir::Value value, int active) const {

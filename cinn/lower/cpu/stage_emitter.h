@@ -1,7 +1,7 @@
 // The code at the points of one stage, whatever loops surround it.
 #pragma once
 
-#include "cinn/lower/cpu/loops.h"
+#include "cinn/lower/loops.h"
 #include "cinn/schedule/cpu/schedule.h"
 
 namespace cinn::lower {
@@ -25,8 +25,6 @@ class StageEmitter {
   void StoreResult(const fusion::Result& result, const Point& point, ir::Value value) const;
 
  private:
-  ir::Value EmitValue(const fusion::Value& value, const Point& point, const Values& earlier) const;
-  ir::Value EmitMap(const fusion::Map& map, DType dtype, const Values& earlier) const;
   void EmitPrefetches(const std::vector<Point>& group) const;
 
   ir::Builder& builder_;

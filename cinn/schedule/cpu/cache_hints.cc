@@ -48,9 +48,7 @@ std::optional<Index> PointNumber(const Stage& stage, const StageSchedule& schedu
   if (loops.empty() || loops.back().id != schedule.vector_axis || schedule.lanes == 1) {
     return std::nullopt;
   }
-  Index number;
-  for (const Axis& loop : loops) number = number * loop.extent + loop.variable();
-  return number;
+  return fusion::PointNumber(loops);
 }
 
 size_t BusiestStage(const ClosedKernel& kernel) {

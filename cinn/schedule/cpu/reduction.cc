@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "cinn/common/arithmetic.h"
+#include "cinn/schedule/long_reductions.h"
 
 namespace cinn::schedule {
 namespace {
@@ -12,9 +13,6 @@ using fusion::Axis;
 using fusion::NumPoints;
 using fusion::Stage;
 using Pattern = StageSchedule::Pattern;
-
-// Adding this many terms in a row in float32 errs by 2e-6 at the very worst.
-constexpr int64_t kMaxNarrowSteps = 64;
 
 // So few rows are as many streams, which the prefetchers can follow.
 constexpr int64_t kMaxRowsInRegisters = 16;
@@ -25,9 +23,6 @@ constexpr int64_t kMaxRowLength = 8192;
 // Bounds the code of a body that handles several rows at once.
 constexpr int kMaxUnrolledCost = 128;
 constexpr int kMaxUnrolledRows = 8;
-
-// Keeps the partial results a small fraction of the input.
-constexpr int64_t kMinPieceLength = 128;
 
 void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& schedule) {
   const int64_t rows = stage.reduced.back().extent;
@@ -62,28 +57,6 @@ double PlanReduction(const Stage& stage, StageSchedule& schedule) {
   const int64_t rows = stage.reduced.back().extent;
   schedule.has_wide_accumulators = length / rows * CeilDiv(rows, schedule.unroll) > kMaxNarrowSteps;
   return 0;
-}
-
-bool CanSplit(const fusion::Kernel& kernel) {
-  const Stage& first = kernel.stages.front();
-  const int64_t points = NumPoints(first.loops());
-  return !first.reduced.empty() &&
-         std::all_of(kernel.stages.begin() + 1, kernel.stages.end(), [&](const Stage& stage) {
-           return NumPoints(stage.loops()) * kMinPieceLength <= points;
-         });
-}
-
-std::optional<fusion::Split> SplitInto(const fusion::Kernel& kernel, int64_t pieces) {
-  const std::vector<Axis>& reduced = kernel.stages.front().reduced;
-  pieces = std::min(pieces, NumPoints(reduced) / kMinPieceLength);
-  if (pieces < 2) return std::nullopt;
-  // Cutting the outermost axis that is long enough leaves the longest runs in memory.
-  auto axis = std::ranges::find_if(reduced, [&](const Axis& one) { return one.extent >= pieces; });
-  if (axis == reduced.end()) axis = std::ranges::max_element(reduced, {}, &Axis::extent);
-  const int64_t length = CeilDiv(axis->extent, pieces);
-  // Whole unrolled iterations in all pieces but the last.
-  const auto granule = std::min<uint64_t>(256, std::bit_floor<uint64_t>(CeilDiv(length, 8)));
-  return fusion::Split{axis->id, RoundUp(length, static_cast<int64_t>(granule))};
 }
 
 }  // namespace cinn::schedule

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "cinn/fusion/axes.h"
 #include "cinn/schedule/cpu/cache_hints.h"
-#include "cinn/schedule/cpu/reduction.h"
 #include "cinn/schedule/cpu/tiling.h"
 #include "cinn/schedule/cpu/traffic.h"
 #include "cinn/schedule/cpu/transpose.h"
 #include "cinn/schedule/cpu/vectorize.h"
+#include "cinn/schedule/long_reductions.h"
 
 namespace cinn::schedule {
 namespace {

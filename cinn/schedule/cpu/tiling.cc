@@ -38,37 +38,6 @@ bool IsContiguousSomewhere(const ClosedKernel& kernel, int id) {
 
 }  // namespace
 
-Axis MovePiecesInward(ClosedKernel& kernel, int id, int64_t length, TileLayout layout) {
-  const auto found = std::ranges::find(kernel.outer, id, &Axis::id);
-  if (length < found->extent) {
-    const auto [pieces, within] = fusion::CutIntoPieces(kernel, kernel.stages, *found, length);
-    *found = within;
-    kernel.outer.insert(found, pieces);
-    id = within.id;
-  }
-  const Axis moved = *fusion::FindAxis(kernel.outer, id);
-  fusion::MoveInward(kernel, id);
-
-  const auto enlarge = [&](fusion::Access& access) {
-    if (!kernel.IsTile(access.buffer)) return;
-    access.offset = layout == TileLayout::kInterleaved
-                        ? access.offset * moved.extent + moved.variable()
-                        : moved.variable() * kernel.buffers[access.buffer].size + access.offset;
-  };
-  for (fusion::Stage& stage : kernel.stages) stage.ForEachAccess(enlarge);
-  for (fusion::BufferId buffer = 0; buffer < kernel.buffers.size(); ++buffer) {
-    if (kernel.IsTile(buffer)) kernel.buffers[buffer].size *= moved.extent;
-  }
-  return moved;
-}
-
-bool CanMoveInward(const fusion::Kernel& kernel, int id) {
-  return std::ranges::none_of(kernel.stages, [&](const fusion::Stage& stage) {
-    return std::ranges::any_of(stage.loops(),
-                               [&](const Axis& loop) { return loop.count.DependsOn(id); });
-  });
-}
-
 void TileForVectors(ClosedKernel& kernel, int id, int64_t min_tasks, const CpuInfo& cpu) {
   const int64_t extent = fusion::FindAxis(kernel.outer, id)->extent;
   const int64_t point_bytes = BytesPerPoint(kernel, id);

@@ -61,12 +61,6 @@ double BytesInTask(const Stage& stage, const TypedAccess& access) {
 
 }  // namespace
 
-int64_t PointsTouched(const Index& offset, std::span<const Axis> axes) {
-  int64_t points = 1;
-  for (const Axis& axis : axes) points *= offset.DependsOn(axis.id) ? axis.extent : 1;
-  return points;
-}
-
 int64_t BytesPerPoint(const ClosedKernel& kernel, int id) {
   const double bytes = SumOfMaxima(kernel, [&](const Stage& stage, const TypedAccess& access) {
     const bool is_new = kernel.IsTile(access.buffer) || access.offset.DependsOn(id);

@@ -5,9 +5,6 @@
 
 namespace cinn::schedule {
 
-// The number of points of those `axes` that move `offset`.
-int64_t PointsTouched(const Index& offset, std::span<const fusion::Axis> axes);
-
 // The bytes that a task touches anew at each point of outer axis `id`. At least 1.
 int64_t BytesPerPoint(const fusion::ClosedKernel& kernel, int id);
 

@@ -15,6 +15,8 @@ struct Point {
   // Rewrites an index of the kernel in the IR's variables.
   Index Locate(const Index& index) const;
   Point With(int axis, Index coordinate) const;
+  // Moves to the point of `axes` that has this number in row-major order.
+  Point At(std::span<const fusion::Axis> axes, const Index& number) const;
 };
 
 using PointBody = std::function<void(const Point&)>;

@@ -1,6 +1,7 @@
-#include "cinn/lower/cpu/loops.h"
+#include "cinn/lower/loops.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace cinn::lower {
@@ -12,6 +13,16 @@ Index Point::Locate(const Index& index) const {
 Point Point::With(int axis, Index coordinate) const {
   Point moved = *this;
   moved.coordinates[axis] = std::move(coordinate);
+  return moved;
+}
+
+Point Point::At(std::span<const fusion::Axis> axes, const Index& number) const {
+  Point moved = *this;
+  int64_t stride = 1;
+  for (const fusion::Axis& axis : std::views::reverse(axes)) {
+    moved.coordinates[axis.id] = number / stride % axis.extent;
+    stride *= axis.extent;
+  }
   return moved;
 }
 

@@ -1,0 +1,85 @@
+#include "cinn/lower/values.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "cinn/common/overloaded.h"
+
+namespace cinn::lower {
+namespace {
+
+// Cheaper forms that give the same bits, of an op whose second operand is `constant`.
+std::optional<ir::Value> ReduceStrength(ScalarOp op, ir::Value x, const Scalar& constant) {
+  if (!IsFloat(constant.dtype())) return std::nullopt;
+  const double number = constant.ToDouble();
+  if (op == ScalarOp::kPow && number == 2) return x * x;
+  int exponent = 0;
+  const bool is_power_of_two = std::abs(std::frexp(number, &exponent)) == 0.5;
+  if (op == ScalarOp::kDiv && is_power_of_two && std::abs(exponent) < 100) return x * (1 / number);
+  return std::nullopt;
+}
+
+}  // namespace
+
+ir::Buffer::Role RoleOf(const fusion::KernelBuffer& buffer) {
+  switch (buffer.role) {
+    case fusion::KernelBuffer::Role::kInput: return ir::Buffer::Role::kInput;
+    case fusion::KernelBuffer::Role::kOutput: return ir::Buffer::Role::kOutput;
+    case fusion::KernelBuffer::Role::kTile: break;
+  }
+  return ir::Buffer::Role::kScratch;
+}
+
+std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& stage,
+                                  const Point& point, const Loader& load,
+                                  std::optional<MathFeatures> inline_math) {
+  std::vector<ir::Value> values;
+  const auto emit_map = [&](const fusion::Map& map, DType dtype) {
+    std::vector<ir::Value> operands;
+    operands.reserve(map.operands.size());
+    for (const int operand : map.operands) operands.push_back(values[operand]);
+    const auto* constant = std::get_if<Scalar>(&stage.values[map.operands.back()].kind);
+    std::optional<ir::Value> result;
+    if (operands.size() == 1 && inline_math) {
+      result = EmitInlineMath(map.op, operands.front(), *inline_math);
+    } else if (operands.size() == 2 && constant != nullptr) {
+      result = ReduceStrength(map.op, operands.front(), *constant);
+    }
+    return result ? *result : builder.Map(map.op, dtype, operands);
+  };
+  const auto emit_index = [&](const Index& index) {
+    const Index located = point.Locate(index);
+    return builder.IndexValue(located, located.DependsOn(ir::kLane) ? point.lanes : 1);
+  };
+  for (const fusion::Value& value : stage.values) {
+    const Overloaded emit{
+        [&](const Scalar& constant) { return builder.Constant({value.dtype}, constant); },
+        emit_index,
+        [&](const fusion::Access& access) { return load(access); },
+        [&](const fusion::Map& map) { return emit_map(map, value.dtype); },
+    };
+    values.push_back(std::visit(emit, value.kind));
+  }
+  return values;
+}
+
+ir::Value CombinePairwise(ScalarOp combiner, std::vector<ir::Value> terms) {
+  for (size_t next = 0; next + 1 < terms.size(); next += 2) {
+    terms.push_back(ir::Value::Apply(combiner, {terms[next], terms[next + 1]}));
+  }
+  return terms.back();
+}
+
+ir::Value CombineLanes(ir::Builder& builder, ScalarOp combiner, ir::Value vector) {
+  const auto slice = [&](int first, int count) {
+    std::vector<int> lanes(count);
+    std::iota(lanes.begin(), lanes.end(), first);
+    return builder.Shuffle(vector, vector, std::move(lanes));
+  };
+  for (int half = vector.type().lanes / 2; half > 0; half /= 2) {
+    vector = ir::Value::Apply(combiner, {slice(0, half), slice(half, half)});
+  }
+  return vector;
+}
+
+}  // namespace cinn::lower

@@ -1,0 +1,36 @@
+#include "cinn/schedule/pieces.h"
+
+#include <algorithm>
+
+#include "cinn/fusion/axes.h"
+
+namespace cinn::schedule {
+
+using fusion::Axis;
+using fusion::ClosedKernel;
+
+Axis MovePiecesInward(ClosedKernel& kernel, int id, int64_t length, TileLayout layout) {
+  const auto found = std::ranges::find(kernel.outer, id, &Axis::id);
+  if (length < found->extent) {
+    const auto [pieces, within] = fusion::CutIntoPieces(kernel, kernel.stages, *found, length);
+    *found = within;
+    kernel.outer.insert(found, pieces);
+    id = within.id;
+  }
+  const Axis moved = *fusion::FindAxis(kernel.outer, id);
+  fusion::MoveInward(kernel, id);
+
+  const auto enlarge = [&](fusion::Access& access) {
+    if (!kernel.IsTile(access.buffer)) return;
+    access.offset = layout == TileLayout::kInterleaved
+                        ? access.offset * moved.extent + moved.variable()
+                        : moved.variable() * kernel.buffers[access.buffer].size + access.offset;
+  };
+  for (fusion::Stage& stage : kernel.stages) stage.ForEachAccess(enlarge);
+  for (fusion::BufferId buffer = 0; buffer < kernel.buffers.size(); ++buffer) {
+    if (kernel.IsTile(buffer)) kernel.buffers[buffer].size *= moved.extent;
+  }
+  return moved;
+}
+
+}  // namespace cinn::schedule

@@ -1,0 +1,18 @@
+// Gives each task a piece of an outer axis rather than one point.
+#pragma once
+
+#include "cinn/fusion/closed_kernel.h"
+
+namespace cinn::schedule {
+
+// Where the points of a moved axis go in the kernel's tiles.
+enum class TileLayout : uint8_t {
+  kInterleaved,  // Next to each other, for an axis that is to be vectorised.
+  kStacked,      // One whole tile after another.
+};
+
+// Makes pieces of `length` of outer axis `id` the first loop of every stage. Returns that loop.
+fusion::Axis MovePiecesInward(fusion::ClosedKernel& kernel, int id, int64_t length,
+                              TileLayout layout);
+
+}  // namespace cinn::schedule
