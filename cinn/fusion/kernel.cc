@@ -119,6 +119,13 @@ int Kernel::cost() const {
   return sum;
 }
 
+double Kernel::work() const {
+  double sum = 0;
+  for (const Stage& stage : stages)
+    sum += static_cast<double>(NumPoints(stage.loops())) * stage.cost();
+  return sum * static_cast<double>(NumPoints(outer));
+}
+
 bool Kernel::Loads(BufferId buffer) const {
   for (const Stage& stage : stages) {
     for (const Value& value : stage.values) {

@@ -100,6 +100,8 @@ struct Kernel {
 
   Axis NewAxis(int64_t extent) { return {next_axis++, extent}; }
   int cost() const;
+  // The cost at all points together.
+  double work() const;
   bool Loads(BufferId buffer) const;
   const Result* ResultIn(BufferId buffer) const;
 };

@@ -135,14 +135,6 @@ std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Candidat
   return SplitInto(kernel, std::max<int64_t>(pieces, 2));
 }
 
-double ScalarWork(const fusion::Kernel& kernel) {
-  double work = 0;
-  for (const fusion::Stage& stage : kernel.stages) {
-    work += static_cast<double>(NumPoints(stage.loops())) * stage.cost();
-  }
-  return work * static_cast<double>(NumPoints(kernel.outer));
-}
-
 std::string_view DrawbackOf(const Candidate& candidate, int64_t tasks) {
   if (static_cast<double>(tasks) < kCores) return "have too few independent pieces for the threads";
   if (candidate.is_scattered) return "have operands that are contiguous along different axes";
@@ -159,7 +151,7 @@ Schedule ScheduleKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
 }
 
 fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
-  if (ScalarWork(kernel) <= kNegligibleWork) return {};
+  if (kernel.work() <= kNegligibleWork) return {};
   Candidate best = LeastWork(kernel, cpu);
   int64_t pieces = 1;
   if (const auto split = SplitFor(kernel, best)) {
@@ -172,7 +164,7 @@ fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) 
 }
 
 std::optional<fusion::Split> ChooseSplit(const ClosedKernel& kernel, const CpuInfo& cpu) {
-  if (!CanSplit(kernel) || ScalarWork(kernel) <= kNegligibleWork) return std::nullopt;
+  if (!CanSplit(kernel) || kernel.work() <= kNegligibleWork) return std::nullopt;
   return SplitFor(kernel, LeastWork(kernel, cpu));
 }
 

@@ -15,8 +15,7 @@ using fusion::Axis;
 
 // Two vectors for each thread keep enough bytes in flight, but a small tensor needs more threads.
 int64_t StepsFor(int64_t vectors, const GpuInfo& gpu) {
-  const int64_t resident = int64_t{gpu.multiprocessors} * gpu.max_threads_per_multiprocessor;
-  return vectors >= 2 * resident ? 2 : 1;
+  return vectors >= 2 * gpu.resident_threads() ? 2 : 1;
 }
 
 }  // namespace

@@ -26,15 +26,11 @@ int PowerOfTwoAtLeast(int64_t count, int most) {
   return static_cast<int>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(count, 1, most)));
 }
 
-int64_t ResidentThreads(const GpuInfo& gpu) {
-  return int64_t{gpu.multiprocessors} * gpu.max_threads_per_multiprocessor;
-}
-
 int MembersForRow(int64_t vectors, int64_t rows, const GpuInfo& gpu) {
   const int usual = vectors <= ir::kWarpThreads * kMaxStepsForWarp
                         ? PowerOfTwoAtLeast(vectors / 2, ir::kWarpThreads)
                         : PowerOfTwoAtLeast(vectors / kStepsForBlock, kMaxUsualMembers);
-  const int64_t to_fill_device = std::min(vectors / 2, ResidentThreads(gpu) / 2 / rows);
+  const int64_t to_fill_device = std::min(vectors / 2, gpu.resident_threads() / 2 / rows);
   return std::max(usual, PowerOfTwoAtLeast(to_fill_device, gpu.max_threads_per_block));
 }
 
@@ -72,7 +68,7 @@ std::optional<Schedule> ScheduleByColumns(ClosedKernel kernel, const GpuInfo& gp
   schedule.layout.lanes = lanes;
 
   const int64_t length = LongestSharedLoop(schedule);
-  const int64_t to_fill_device = std::min(length / 2, ResidentThreads(gpu) / columns);
+  const int64_t to_fill_device = std::min(length / 2, gpu.resident_threads() / columns);
   const int64_t to_hold_column = has_several_loops ? CeilDiv(length, kMaxStepsForWarp) : 1;
   const int most = kBlockThreads / PowerOfTwoAtLeast(columns, kMinColumns);
   const int members = PowerOfTwoAtLeast(std::max(to_fill_device, to_hold_column), most);

@@ -20,16 +20,49 @@ constexpr int64_t kMinStepsInPiece = 8;
 // So many times the threads that the device holds, so that its multiprocessors finish together.
 constexpr int64_t kWaves = 4;
 
-std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Schedule& schedule,
-                                      const GpuInfo& gpu) {
-  if (!CanSplit(kernel)) return std::nullopt;
-  const int64_t resident = int64_t{gpu.multiprocessors} * gpu.max_threads_per_multiprocessor;
-  const int64_t threads = schedule.blocks() * schedule.layout.threads();
-  const int64_t steps = schedule.stages.front().shares_reduced
-                            ? schedule.StepsOf(0)
-                            : NumPoints(kernel.stages.front().reduced);
-  if (threads >= resident || steps < 4 * kMinStepsInPiece) return std::nullopt;
-  return SplitInto(kernel, std::min(CeilDiv(kWaves * resident, threads), steps / kMinStepsInPiece));
+constexpr double kNegligibleWork = 4000;
+
+int64_t ThreadsOf(const Schedule& schedule) {
+  return schedule.blocks() * schedule.layout.threads();
+}
+
+int64_t ReductionSteps(const Schedule& schedule) {
+  return schedule.stages.front().shares_reduced ? schedule.StepsOf(0)
+                                                : NumPoints(schedule.kernel.stages.front().reduced);
+}
+
+// The best schedule if it had `pieces` times as many blocks.
+Schedule BestSchedule(const ClosedKernel& kernel, int64_t pieces, const GpuInfo& gpu) {
+  const bool has_loops =
+      std::ranges::any_of(kernel.stages, [](const auto& stage) { return !stage.loops().empty(); });
+  Schedule best = has_loops ? ScheduleByRows(kernel, gpu) : SchedulePointwise(kernel, gpu);
+  best.cycles = EstimateSchedule(best, pieces, gpu).cycles;
+  std::optional<Schedule> other =
+      has_loops ? ScheduleByColumns(kernel, gpu) : ScheduleTranspose(kernel, gpu);
+  if (!other) return best;
+  other->cycles = EstimateSchedule(*other, pieces, gpu).cycles;
+  return std::move(other->cycles < best.cycles ? *other : best);
+}
+
+struct SplitPlan {
+  fusion::Split split;
+  fusion::Estimate estimate;
+};
+
+std::optional<SplitPlan> PlanSplit(const ClosedKernel& kernel, const Schedule& unsplit,
+                                   const GpuInfo& gpu) {
+  if (!CanSplit(kernel) || ThreadsOf(unsplit) >= gpu.resident_threads() ||
+      ReductionSteps(unsplit) < 4 * kMinStepsInPiece) {
+    return std::nullopt;
+  }
+  // Once there are blocks enough, another layout may be the best.
+  const Schedule schedule = BestSchedule(kernel, gpu.resident_threads(), gpu);
+  const int64_t wanted = CeilDiv(kWaves * gpu.resident_threads(), ThreadsOf(schedule));
+  const auto split =
+      SplitInto(kernel, std::min(wanted, ReductionSteps(schedule) / kMinStepsInPiece));
+  if (!split) return std::nullopt;
+  const int64_t extent = fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent;
+  return SplitPlan{*split, EstimateSchedule(schedule, extent / split->length, gpu)};
 }
 
 }  // namespace
@@ -57,29 +90,21 @@ DType Schedule::AccumulatorType(size_t stage, const fusion::Result& result) cons
 int64_t MaxTileBytes(const GpuInfo& gpu) { return gpu.max_shared_bytes * 2 / 3; }
 
 Schedule ScheduleKernel(const ClosedKernel& kernel, const GpuInfo& gpu) {
-  const bool has_loops =
-      std::ranges::any_of(kernel.stages, [](const auto& stage) { return !stage.loops().empty(); });
-  Schedule best = has_loops ? ScheduleByRows(kernel, gpu) : SchedulePointwise(kernel, gpu);
-  best.cycles = EstimateSchedule(best, 1, gpu).cycles;
-  std::optional<Schedule> other =
-      has_loops ? ScheduleByColumns(kernel, gpu) : ScheduleTranspose(kernel, gpu);
-  if (!other) return best;
-  other->cycles = EstimateSchedule(*other, 1, gpu).cycles;
-  return std::move(other->cycles < best.cycles ? *other : best);
+  return BestSchedule(kernel, 1, gpu);
 }
 
 fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const GpuInfo& gpu) {
+  // Such a kernel takes less time than its launch, however it is laid out.
+  if (kernel.work() <= kNegligibleWork) return {};
   const Schedule schedule = ScheduleKernel(kernel, gpu);
-  int64_t pieces = 1;
-  if (const auto split = SplitFor(kernel, schedule, gpu)) {
-    pieces = fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent / split->length;
-  }
-  return EstimateSchedule(schedule, pieces, gpu);
+  const std::optional<SplitPlan> plan = PlanSplit(kernel, schedule, gpu);
+  return plan ? plan->estimate : EstimateSchedule(schedule, 1, gpu);
 }
 
 std::optional<fusion::Split> ChooseSplit(const ClosedKernel& kernel, const GpuInfo& gpu) {
   if (!CanSplit(kernel)) return std::nullopt;
-  return SplitFor(kernel, ScheduleKernel(kernel, gpu), gpu);
+  const std::optional<SplitPlan> plan = PlanSplit(kernel, ScheduleKernel(kernel, gpu), gpu);
+  return plan ? std::optional(plan->split) : std::nullopt;
 }
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
