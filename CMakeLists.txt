@@ -22,11 +22,6 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${CINN_WERROR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
                     -fno-semantic-interposition)
 
-# Until the CUDA source printer exists.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/backends/cuda/codegen.h)
-  set(CINN_WITH_CUDA OFF)
-endif()
-
 find_package(Threads REQUIRED)
 
 # frontend/ installs as cinn/frontend/. The link gives it that name in the build tree too.
