@@ -44,6 +44,14 @@ void CheckIsOn(DLDevice device, const Target& target, const Argument& argument) 
       Cat(argument.Label(), " is on ", place, ", but is needed on ", ToString(target)));
 }
 
+// PyTorch may negate a view lazily, and then exports its elements without the sign.
+void CheckIsNotLazilyNegated(py::handle value, const Argument& argument) {
+  const py::object is_negated = py::getattr(value, "is_neg", py::none());
+  if (!is_negated.is_none() && is_negated().is(py::bool_(true))) {
+    throw py::type_error(Cat(argument.Label(), " has its negative bit set; use resolve_neg()"));
+  }
+}
+
 py::object RequestCapsule(py::handle value, const py::object& stream) {
   const py::object method = value.attr("__dlpack__");
   try {
@@ -69,6 +77,7 @@ std::shared_ptr<Managed> TakeFrom(const py::object& capsule) {
 
 std::shared_ptr<const DLTensor> Take(py::handle value, const py::object& stream,
                                      const Argument& argument) {
+  CheckIsNotLazilyNegated(value, argument);
   const py::object capsule = AskProducer(argument, [&] { return RequestCapsule(value, stream); });
   if (const auto legacy = TakeFrom<DLManagedTensor>(capsule)) return {legacy, &legacy->dl_tensor};
   const auto versioned = TakeFrom<DLManagedTensorVersioned>(capsule);

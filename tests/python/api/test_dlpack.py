@@ -135,6 +135,14 @@ def test_pytorch_s_refusal_is_passed_on(negate):
 
 
 @pytest.mark.peers
+def test_pytorch_s_lazily_negated_view_is_not_read_without_its_sign(negate):
+    import torch
+
+    with pytest.raises(TypeError, match=r"input 'x' .*resolve_neg"):
+        negate((torch.tensor(X) * 1j).conj().imag)
+
+
+@pytest.mark.peers
 def test_jax_bfloat16_goes_in_and_out():
     import jax
 
