@@ -36,6 +36,12 @@ auto EndOfSupportedLevels(const llvm::StringMap<bool>& features) {
   });
 }
 
+// AVX-512 masks every element, AVX2 those of 32 and 64 bits, and SSE none.
+int MinMaskedBytes(int vector_bytes) {
+  if (vector_bytes == 64) return 1;
+  return vector_bytes == 32 ? 4 : vector_bytes;
+}
+
 // The C library reports 0 for a cache that it knows nothing of.
 void ReadCacheSize(int name, int64_t& bytes) {
   if (const int64_t size = sysconf(name); size > 0) bytes = size;
@@ -68,6 +74,7 @@ HostCpu DetectHostCpu() {
       cpu.info.vector_bytes = std::prev(supported_end)->vector_bytes;
     }
   }
+  cpu.info.min_masked_bytes = MinMaskedBytes(cpu.info.vector_bytes);
   cpu.info.has_scale_by_power_of_two = cpu.info.vector_bytes == 64;
   // On these a core streams more slowly than it prefetches and stores.
   const llvm::StringRef core = llvm::sys::getHostCPUName();

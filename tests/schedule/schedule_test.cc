@@ -1,6 +1,7 @@
 // Schedules and their lowering, for a fixed processor and so alike on every machine.
 #include <gmock/gmock.h>
 
+#include "cinn/common/text.h"
 #include "cinn/compile/cpu_scheduler.h"
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/builder.h"
@@ -12,12 +13,13 @@ namespace {
 
 using prim::Value;
 using testing::ElementsAre;
+using testing::Not;
 using testing::Optional;
 using testing::SizeIs;
 using Pattern = StageSchedule::Pattern;
 using enum ScalarOp;
 
-constexpr CpuInfo kCpu{.vector_bytes = 32};
+constexpr CpuInfo kCpu{.vector_bytes = 32, .min_masked_bytes = 4};
 
 // How many times the function's stores write each element of buffer 0.
 class StoreCounter {
@@ -107,6 +109,17 @@ TEST_F(ScheduleTest, RowsOfThreeAreJoinedToFillVectors) {
 
   EXPECT_EQ(schedule.stages[0].lanes, 8);
   EXPECT_EQ(schedule.stages[0].unroll, 3);
+  ExpectEachElementStoredOnce(schedule);
+}
+
+TEST_F(ScheduleTest, BytesAreNotStoredThroughMasksWithHoles) {
+  const Shape shape = {20000, 17, 2};
+  const std::vector<Index> axes = prim::AxisVariables(shape);
+  const Value pairs = b_.View(Input({20000, 2, 17}, kUInt8), shape, {axes[0], axes[2], axes[1]});
+  const Schedule schedule = SchedulesOf(pairs).front();
+
+  EXPECT_THAT(Cat(lower::LowerKernel(schedule, kCpu)),
+              Not(testing::ContainsRegex("out0\\[[^\n]*where mask")));
   ExpectEachElementStoredOnce(schedule);
 }
 

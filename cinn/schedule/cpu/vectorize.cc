@@ -34,8 +34,8 @@ int NativeLanes(const Stage& stage, const CpuInfo& cpu) {
 class Option {
  public:
   // `period` is how many vectors it takes for the lane patterns to repeat.
-  Option(const Stage& stage, const Axis& axis, int lanes, int period)
-      : stage_(stage), axis_(axis), lanes_(lanes), period_(period) {}
+  Option(const Stage& stage, const Axis& axis, int lanes, int period, const CpuInfo& cpu)
+      : stage_(stage), axis_(axis), lanes_(lanes), period_(period), cpu_(cpu) {}
 
   VectorizedStage Evaluate() {
     const double steps = static_cast<double>(CeilDiv(axis_.extent, lanes_));
@@ -65,7 +65,7 @@ class Option {
         cost += Cost(map->op) * (is_varying ? 1 : 0.5);
       } else if (const auto* load = std::get_if<fusion::Access>(&value.kind)) {
         is_varying = load->offset.DependsOn(axis_.id);
-        cost += AccessCost(load->offset, /*is_store=*/false);
+        cost += AccessCost(load->offset, value.dtype, /*is_store=*/false);
       } else if (const auto* index = std::get_if<Index>(&value.kind)) {
         is_varying = index->DependsOn(axis_.id);
         cost += 1;
@@ -73,14 +73,14 @@ class Option {
       varies.push_back(is_varying);
     }
     for (const fusion::Result& result : stage_.results) {
-      const double store = AccessCost(result.destination.offset, /*is_store=*/true);
+      const double store = AccessCost(result.destination.offset, result.dtype, /*is_store=*/true);
       const auto rows = static_cast<double>(fusion::NumPoints(stage_.reduced));
       cost += result.combiner ? 1 + store / rows : store;
     }
     return cost;
   }
 
-  double AccessCost(const Index& offset, bool is_store) {
+  double AccessCost(const Index& offset, DType dtype, bool is_store) {
     if (!offset.DependsOn(axis_.id)) return 0.5;
     const double weight = is_store ? 2 : 1;
     const double divisions =
@@ -94,7 +94,9 @@ class Option {
     const auto pattern =
         FindLanePattern(offset.Substitute(axis_.id, position), kLaneVariable, active);
     if (pattern && (pattern->is_contiguous() || pattern->is_uniform())) return weight;
-    if (const auto windows = pattern ? pattern->Windows(lanes_) : std::nullopt) {
+    // A store to a window needs a mask to spare the elements between the lanes.
+    const bool can_use_windows = pattern && (!is_store || SizeOf(dtype) >= cpu_.min_masked_bytes);
+    if (const auto windows = can_use_windows ? pattern->Windows(lanes_) : std::nullopt) {
       return (weight + 1.5) * static_cast<double>(windows->size());
     }
     is_scattered_ = true;
@@ -105,20 +107,22 @@ class Option {
   const Axis& axis_;
   int lanes_;
   int period_;
+  const CpuInfo& cpu_;
   bool is_scattered_ = false;
 };
 
 class Search {
  public:
-  Search(const Stage& stage, const CpuInfo& cpu) : stage_(stage), lanes_(NativeLanes(stage, cpu)) {}
+  Search(const Stage& stage, const CpuInfo& cpu)
+      : stage_(stage), cpu_(cpu), lanes_(NativeLanes(stage, cpu)) {}
 
   void TryEachLoop() {
     const std::vector<Axis> loops = stage_.loops();
     for (const Axis& axis : loops) {
       const auto lanes = std::min<uint64_t>(lanes_, std::bit_ceil<uint64_t>(axis.extent));
-      Consider(Option(stage_, axis, static_cast<int>(lanes), 1).Evaluate());
+      Consider(Option(stage_, axis, static_cast<int>(lanes), 1, cpu_).Evaluate());
     }
-    VectorizedStage scalar = Option(stage_, loops.back(), 1, 1).Evaluate();
+    VectorizedStage scalar = Option(stage_, loops.back(), 1, 1, cpu_).Evaluate();
     scalar.is_scattered = true;
     Consider(scalar);
   }
@@ -135,7 +139,7 @@ class Search {
         fusion::JoinLoops(joined, major.id, minor.id, spare_axis);
         const std::vector<Axis> loops = joined.loops();
         const Axis& axis = *fusion::FindAxis(loops, spare_axis);
-        if (Consider(Option(joined, axis, lanes_, static_cast<int>(period)).Evaluate())) {
+        if (Consider(Option(joined, axis, lanes_, static_cast<int>(period), cpu_).Evaluate())) {
           best_stage_ = std::move(joined);
         }
       }
@@ -163,6 +167,7 @@ class Search {
   }
 
   const Stage& stage_;
+  const CpuInfo& cpu_;
   int lanes_;
   std::optional<VectorizedStage> best_;
   std::optional<Stage> best_stage_;
