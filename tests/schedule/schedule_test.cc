@@ -123,6 +123,15 @@ TEST_F(ScheduleTest, BytesAreNotStoredThroughMasksWithHoles) {
   ExpectEachElementStoredOnce(schedule);
 }
 
+TEST_F(ScheduleTest, ReversedShortRowsAreReadInWholeVectors) {
+  const Shape shape = {20000, 19};
+  const std::vector<Index> axes = prim::AxisVariables(shape);
+  const Value reversed = b_.View(Input(shape, kUInt8), shape, {axes[0], Index(18) - axes[1]});
+
+  EXPECT_THAT(Cat(lower::LowerKernel(SchedulesOf(reversed).front(), kCpu)),
+              Not(testing::HasSubstr("where")));
+}
+
 TEST_F(ScheduleTest, TransposedOperandGoesThroughATile) {
   const Schedule schedule = SchedulesOf(Transposed(131, 301) + Input({131, 301})).front();
 

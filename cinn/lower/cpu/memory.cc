@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cinn/schedule/cpu/cpu_info.h"
 #include "cinn/schedule/cpu/lane_pattern.h"
 
 namespace cinn::lower {
 namespace {
 
+using schedule::CpuInfo;
 using schedule::LanePattern;
 
 // The narrowest streaming store of a vector.
@@ -28,18 +28,30 @@ std::vector<int> PositionsIn(const LanePattern& pattern, int64_t start, int lane
   return positions;
 }
 
+// Where a whole vector can be read in place of the window at `start`.
+std::optional<int64_t> WholeWindowStart(const ir::Buffer& source, const LanePattern& pattern,
+                                        int64_t start, int lanes, const CpuInfo& cpu) {
+  // Another thread could be writing the elements between the lanes.
+  if (source.role != ir::Buffer::Role::kInput) return std::nullopt;
+  if (pattern.base.range().max + start + lanes <= source.size) return start;
+  if (SizeOf(source.dtype) >= cpu.min_masked_bytes) return std::nullopt;
+  // A mask would cost an instruction for each element. What lies between two lanes is readable.
+  const auto [lowest, highest] = std::ranges::minmax(pattern.distances);
+  const int64_t last_start = highest + 1 - lanes;
+  if (last_start < lowest) return std::nullopt;
+  return std::min(start, last_start);
+}
+
 ir::Value LoadWindows(ir::Builder& builder, int buffer, const LanePattern& pattern,
-                      const std::vector<int64_t>& starts, int lanes) {
+                      const std::vector<int64_t>& starts, int lanes, const CpuInfo& cpu) {
   std::optional<ir::Value> gathered;
   std::vector<int> picks(lanes, 0);  // Where each lane is in `gathered`.
-  for (const int64_t start : starts) {
+  for (const int64_t wanted : starts) {
+    const auto whole_start = WholeWindowStart(builder.buffer(buffer), pattern, wanted, lanes, cpu);
+    const int64_t start = whole_start.value_or(wanted);
     const std::vector<int> positions = PositionsIn(pattern, start, lanes);
     const Index first = pattern.base + start;
-    const ir::Buffer& source = builder.buffer(buffer);
-    // The elements between the lanes may be read, unless another thread could be writing them.
-    const bool is_whole =
-        source.role == ir::Buffer::Role::kInput && first.range().max + lanes <= source.size;
-    ir::LaneMask mask = is_whole ? ir::FirstLanes(lanes) : 0;
+    ir::LaneMask mask = whole_start ? ir::FirstLanes(lanes) : 0;
     for (int lane = 0; lane < lanes; ++lane) {
       if (positions[lane] < 0) continue;
       mask |= ir::LaneMask{1} << positions[lane];
@@ -73,7 +85,8 @@ void StoreWindow(ir::Builder& builder, int buffer, const LanePattern& pattern, i
 
 }  // namespace
 
-ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point) {
+ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point,
+               const CpuInfo& cpu) {
   const Index offset = point.Locate(access.offset);
   const ir::LaneMask mask = ir::FirstLanes(point.active);
   if (const auto pattern = schedule::FindLanePattern(offset, ir::kLane, point.active)) {
@@ -83,7 +96,7 @@ ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& 
                           point.lanes);
     }
     if (const auto starts = pattern->Windows(point.lanes)) {
-      return LoadWindows(builder, access.buffer, *pattern, *starts, point.lanes);
+      return LoadWindows(builder, access.buffer, *pattern, *starts, point.lanes, cpu);
     }
   }
   return builder.Load({access.buffer, offset, mask}, point.lanes);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "cinn/lower/cpu/loops.h"
+#include "cinn/schedule/cpu/cpu_info.h"
 
 namespace cinn::lower {
 
 // A scalar if all active lanes read one element.
-ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point);
+ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point,
+               const schedule::CpuInfo& cpu);
 
 // `value` may be a scalar.
 void Store(ir::Builder& builder, const fusion::Access& access, const Point& point, ir::Value value,

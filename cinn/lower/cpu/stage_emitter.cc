@@ -68,7 +68,7 @@ ir::Value StageEmitter::EmitValue(const fusion::Value& value, const Point& point
             const Index located = point.Locate(index);
             return builder_.IndexValue(located, located.DependsOn(ir::kLane) ? point.lanes : 1);
           },
-          [&](const fusion::Access& load) { return Load(builder_, load, point); },
+          [&](const fusion::Access& load) { return Load(builder_, load, point, cpu_); },
           [&](const fusion::Map& map) { return EmitMap(map, value.dtype, earlier); },
       },
       value.kind);

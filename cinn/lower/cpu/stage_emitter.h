@@ -17,6 +17,7 @@ class StageEmitter {
   ir::Builder& builder() const { return builder_; }
   const fusion::Stage& stage() const { return stage_; }
   const schedule::StageSchedule& schedule() const { return schedule_; }
+  const schedule::CpuInfo& cpu() const { return cpu_; }
   const fusion::Axis& vector_axis() const;
 
   // Computes the values at each point, and stores the results that are not reduced.

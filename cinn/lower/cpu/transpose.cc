@@ -46,7 +46,7 @@ void LowerTranspose(const StageEmitter& emitter, const Point& task) {
         clamped = rows - 1 + Min(clamped - rows + 1, 0);
       }
       const Point point = column.With(across.id, clamped);
-      block.push_back(builder.Splat(Load(builder, source, point), side));
+      block.push_back(builder.Splat(Load(builder, source, point, emitter.cpu()), side));
       for (const fusion::Access& line : emitter.schedule().prefetches) {
         builder.Prefetch(line.buffer, point.Locate(line.offset).Substitute(ir::kLane, 0));
       }

@@ -71,6 +71,7 @@ def test_outputs_share_no_memory(repeats):
 READERS = {
     "pointwise": lambda b, x: b.negative(x),
     "reverse": lambda b, x: b.reverse(x, [0, 1]),
+    "reverse_rows": lambda b, x: b.reverse(x, [1]),
     "strided": lambda b, x: b.slice(x, [1], [0], [2**31 - 1], strides=[2]),
     "transpose": lambda b, x: b.transpose(x, [1, 0]),
     "rows": lambda b, x: b.subtract(x, b.reduce_max(x, [1], True)),
@@ -79,7 +80,7 @@ READERS = {
 }
 
 
-@pytest.mark.parametrize("shape", [(5, 3), (19, 37), (521, 259)], ids=str)
+@pytest.mark.parametrize("shape", [(5, 3), (19, 37), (521, 259), (2001, 3), (2001, 19)], ids=str)
 @pytest.mark.parametrize("dtype", ["int8", "float32"])
 @pytest.mark.parametrize("reader", READERS)
 def test_no_read_outside_the_input(reader, dtype, shape):
