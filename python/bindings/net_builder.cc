@@ -166,7 +166,8 @@ void BindInputsAndConstants(Binding& builder) {
              bool /*force_cpu*/) {
             return self.FillConstant(shape, ReadFillValue(value, std::nullopt), name);
           },
-          "shape"_a, "value"_a, "name"_a = "", "force_cpu"_a = false,
+          // Without noconvert, a NumPy dtype in the fourth place would pass for `force_cpu`.
+          "shape"_a, "value"_a, "name"_a = "", "force_cpu"_a.noconvert() = false,
           "The same, as bool, int64 or float64 by the Python type of `value`.")
       .def("arange", &NetBuilder::Arange, "start"_a, "stop"_a, "step"_a, "dtype"_a,
            "start, start + step and so on, short of stop.");

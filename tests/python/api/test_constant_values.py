@@ -100,3 +100,8 @@ def test_fill_constant_refuses_what_is_no_number(builder):
         builder.fill_constant([1], "1")
     with pytest.raises(ValueError, match="float33"):
         builder.fill_constant([1], 1, "c", "float33")
+
+
+def test_fill_constant_does_not_take_a_numpy_dtype_for_force_cpu(builder):
+    with pytest.raises(TypeError, match="fill_constant"):
+        builder.fill_constant([1], 1.5, "c", np.dtype("float32"))
