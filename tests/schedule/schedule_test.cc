@@ -69,8 +69,9 @@ class ScheduleTest : public testing::Test {
     return b_.View(Input({columns, rows}), {rows, columns}, {axes[1], axes[0]});
   }
 
-  std::vector<Schedule> SchedulesOf(Value output) {
-    prim::Graph graph = std::move(b_).Finish({output});
+  std::vector<Schedule> SchedulesOf(Value output) { return SchedulesOf(std::vector{output}); }
+  std::vector<Schedule> SchedulesOf(const std::vector<Value>& outputs) {
+    prim::Graph graph = std::move(b_).Finish(outputs);
     prim::Simplify(graph);
     const fusion::KernelGraph fused =
         fusion::Fuse(std::move(graph), {[](const auto& k) { return EstimateKernel(k, kCpu); },
@@ -130,6 +131,17 @@ TEST_F(ScheduleTest, ReversedShortRowsAreReadInWholeVectors) {
 
   EXPECT_THAT(Cat(lower::LowerKernel(SchedulesOf(reversed).front(), kCpu)),
               Not(testing::HasSubstr("where")));
+}
+
+TEST_F(ScheduleTest, ScattersOfBytesAreNotUnrolledFar) {
+  const Value x = Input({65, 31}, kUInt8);
+  const std::vector<Index> axes = prim::AxisVariables({31, 65});
+  const Value shifted = x + b_.Reduce(kMax, x, {0, 1});
+  const Value transposed = b_.View(shifted, {31, 65}, {axes[1], axes[0]});
+
+  for (const Schedule& schedule : SchedulesOf({shifted, transposed})) {
+    for (const StageSchedule& stage : schedule.stages) EXPECT_LE(stage.unroll, 8);
+  }
 }
 
 TEST_F(ScheduleTest, TransposedOperandGoesThroughATile) {

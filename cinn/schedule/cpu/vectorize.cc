@@ -139,9 +139,11 @@ class Search {
         fusion::JoinLoops(joined, major.id, minor.id, spare_axis);
         const std::vector<Axis> loops = joined.loops();
         const Axis& axis = *fusion::FindAxis(loops, spare_axis);
-        if (Consider(Option(joined, axis, lanes_, static_cast<int>(period), cpu_).Evaluate())) {
-          best_stage_ = std::move(joined);
-        }
+        const VectorizedStage option =
+            Option(joined, axis, lanes_, static_cast<int>(period), cpu_).Evaluate();
+        // A gather or a scatter may become an instruction for each lane.
+        if (option.is_scattered && period * lanes_ > kMaxUnrolledCost) continue;
+        if (Consider(option)) best_stage_ = std::move(joined);
       }
     }
   }
