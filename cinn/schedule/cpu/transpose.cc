@@ -81,13 +81,21 @@ VectorizedStage ScheduleCopy(const Stage& copy, const CpuInfo& cpu) {
           .instructions = static_cast<double>(blocks * side * (2 * rounds + 3))};
 }
 
+// Equal pieces of at most `longest`, in whole blocks. The model counts a short last piece in full.
+int64_t PieceLength(const ClosedKernel& kernel, int id, int64_t longest) {
+  const int64_t extent = fusion::FindAxis(kernel.outer, id)->extent;
+  return RoundUp(CeilDiv(extent, CeilDiv(extent, longest)), kMaxBlockSide);
+}
+
 std::vector<VectorizedStage> StageAll(ClosedKernel& kernel, const std::vector<Operand>& operands,
                                       int along_id, int across_id, const CpuInfo& cpu) {
   const auto value_at = [&](const Operand& operand) -> fusion::Value& {
     return kernel.stages[operand.stage].values[operand.value];
   };
-  const int64_t read_run = kReadRunBytes / SizeOf(value_at(operands.front()).dtype);
-  const Axis across = MovePiecesInward(kernel, across_id, kWriteRun, TileLayout::kInterleaved);
+  const int64_t longest_read = kReadRunBytes / SizeOf(value_at(operands.front()).dtype);
+  const int64_t read_run = PieceLength(kernel, along_id, longest_read);
+  const int64_t write_run = PieceLength(kernel, across_id, kWriteRun);
+  const Axis across = MovePiecesInward(kernel, across_id, write_run, TileLayout::kInterleaved);
   const Axis along = MovePiecesInward(kernel, along_id, read_run, TileLayout::kStacked);
   std::vector<Stage> copies;
   std::vector<VectorizedStage> schedules;
