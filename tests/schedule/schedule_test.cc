@@ -1,6 +1,7 @@
 // Schedules and their lowering, for a fixed processor and so alike on every machine.
 #include <gmock/gmock.h>
 
+#include "cinn/common/text.h"
 #include "cinn/compile/cpu_scheduler.h"
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/builder.h"
@@ -12,12 +13,13 @@ namespace {
 
 using prim::Value;
 using testing::ElementsAre;
+using testing::Not;
 using testing::Optional;
 using testing::SizeIs;
 using Pattern = StageSchedule::Pattern;
 using enum ScalarOp;
 
-constexpr CpuInfo kCpu{.vector_bytes = 32};
+constexpr CpuInfo kCpu{.vector_bytes = 32, .min_masked_bytes = 4};
 
 // How many times the function's stores write each element of buffer 0.
 class StoreCounter {
@@ -67,8 +69,9 @@ class ScheduleTest : public testing::Test {
     return b_.View(Input({columns, rows}), {rows, columns}, {axes[1], axes[0]});
   }
 
-  std::vector<Schedule> SchedulesOf(Value output) {
-    prim::Graph graph = std::move(b_).Finish({output});
+  std::vector<Schedule> SchedulesOf(Value output) { return SchedulesOf(std::vector{output}); }
+  std::vector<Schedule> SchedulesOf(const std::vector<Value>& outputs) {
+    prim::Graph graph = std::move(b_).Finish(outputs);
     prim::Simplify(graph);
     const fusion::KernelGraph fused =
         fusion::Fuse(std::move(graph), {[](const auto& k) { return EstimateKernel(k, kCpu); },
@@ -108,6 +111,37 @@ TEST_F(ScheduleTest, RowsOfThreeAreJoinedToFillVectors) {
   EXPECT_EQ(schedule.stages[0].lanes, 8);
   EXPECT_EQ(schedule.stages[0].unroll, 3);
   ExpectEachElementStoredOnce(schedule);
+}
+
+TEST_F(ScheduleTest, BytesAreNotStoredThroughMasksWithHoles) {
+  const Shape shape = {20000, 17, 2};
+  const std::vector<Index> axes = prim::AxisVariables(shape);
+  const Value pairs = b_.View(Input({20000, 2, 17}, kUInt8), shape, {axes[0], axes[2], axes[1]});
+  const Schedule schedule = SchedulesOf(pairs).front();
+
+  EXPECT_THAT(Cat(lower::LowerKernel(schedule, kCpu)),
+              Not(testing::ContainsRegex("out0\\[[^\n]*where mask")));
+  ExpectEachElementStoredOnce(schedule);
+}
+
+TEST_F(ScheduleTest, ReversedShortRowsAreReadInWholeVectors) {
+  const Shape shape = {20000, 19};
+  const std::vector<Index> axes = prim::AxisVariables(shape);
+  const Value reversed = b_.View(Input(shape, kUInt8), shape, {axes[0], Index(18) - axes[1]});
+
+  EXPECT_THAT(Cat(lower::LowerKernel(SchedulesOf(reversed).front(), kCpu)),
+              Not(testing::HasSubstr("where")));
+}
+
+TEST_F(ScheduleTest, ScattersOfBytesAreNotUnrolledFar) {
+  const Value x = Input({65, 31}, kUInt8);
+  const std::vector<Index> axes = prim::AxisVariables({31, 65});
+  const Value shifted = x + b_.Reduce(kMax, x, {0, 1});
+  const Value transposed = b_.View(shifted, {31, 65}, {axes[1], axes[0]});
+
+  for (const Schedule& schedule : SchedulesOf({shifted, transposed})) {
+    for (const StageSchedule& stage : schedule.stages) EXPECT_LE(stage.unroll, 8);
+  }
 }
 
 TEST_F(ScheduleTest, TransposedOperandGoesThroughATile) {

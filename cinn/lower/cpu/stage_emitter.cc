@@ -25,7 +25,9 @@ std::vector<StageEmitter::Values> StageEmitter::Emit(const std::vector<Point>& g
   std::vector<Values> values(group.size());
   builder_.Interleave(group.size(), [&](size_t member) {
     const Point& point = group[member];
-    const auto load = [&](const fusion::Access& access) { return Load(builder_, access, point); };
+    const auto load = [&](const fusion::Access& access) {
+      return Load(builder_, access, point, cpu_);
+    };
     values[member] =
         EmitValues(builder_, stage_, point, load, MathFeatures{cpu_.has_scale_by_power_of_two});
   });
