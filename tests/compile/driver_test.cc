@@ -5,6 +5,8 @@
 #include <fstream>
 
 #include "backends/llvm/host_backend.h"
+#include "cinn/compile/backend.h"
+#include "cinn/compile/cpu_scheduler.h"
 #include "cinn/compile/plan_cache.h"
 #include "cinn/prim/builder.h"
 #include "tests/support/matchers.h"
@@ -51,6 +53,35 @@ TEST(DriverTest, CodeIsUnmappedWithItsPlan) {
   for (int i = 0; i < 40; ++i) CompileGraph(AddRepeatedly(i, 1), HostBackend());
 
   EXPECT_LT(CountMappings(), before + 10);
+}
+
+// The host's backend, with schedules for a machine whose caches hold next to nothing.
+class TinyCacheBackend final : public Backend {
+ public:
+  const Scheduler& scheduler() const override { return scheduler_; }
+  std::vector<std::shared_ptr<const Launcher>> Compile(
+      std::span<const ir::Function> functions) const override {
+    return HostBackend().Compile(functions);
+  }
+  std::vector<std::string_view> listings() const override { return {}; }
+  std::string List(const ir::Function& /*function*/, std::string_view /*listing*/) const override {
+    return "";
+  }
+
+ private:
+  CpuScheduler scheduler_{{.l2_bytes = 1024, .last_level_bytes = 1024}};
+};
+
+TEST(DriverTest, StreamingStoresWriteEveryElement) {
+  constexpr int64_t kLength = 300007;
+  const TinyCacheBackend backend;
+  const Executable exe(CompileGraph(AddRepeatedly(1, 1, kLength), backend), {"x"});
+
+  EXPECT_THAT(ExplainGraph(AddRepeatedly(1, 1, kLength), backend, "ir"),
+              testing::HasSubstr("streaming"));
+  EXPECT_THAT(
+      exe.Run({test::Iota({kLength})}).front(),
+      test::IsIdentical(test::Generate({kFloat32, {kLength}}, [](int64_t i) { return i + 1; })));
 }
 
 TEST(DriverTest, UnknownStageListsTheKnownOnes) {
