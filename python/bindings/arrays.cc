@@ -102,7 +102,7 @@ py::object ToArray(py::handle value, const Argument& argument) {
   if (IsArray(value)) return py::reinterpret_borrow<py::object>(value);
 
   // NumPy comes first, since it also takes what DLPack refuses, such as a sharded JAX array.
-  const auto array = py::reinterpret_steal<py::object>(PyArray_FROM_O(value.ptr()));
+  auto array = py::reinterpret_steal<py::object>(PyArray_FROM_O(value.ptr()));
   if (array && PyArray_TYPE(AsNumpy(array)) != NPY_OBJECT) return array;
   std::optional<py::error_already_set> refusal;
   if (!array) refusal.emplace();
