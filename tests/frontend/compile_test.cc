@@ -48,7 +48,7 @@ TEST_F(FrontendTest, AWrongArgumentIsNamed) {
 }
 
 TEST_F(FrontendTest, RefusesTargetsThatCannotRun) {
-  EXPECT_THROW(Compile(net_.Build(), {difference_}, CudaTarget()), TargetUnavailable);
+  EXPECT_THROW(Compile(net_.Build(), {difference_}, CudaTarget(999)), TargetUnavailable);
   EXPECT_THAT([&] { Compile(net_.Build(), {difference_}, Target()); }, Refuses("target"));
 }
 
