@@ -16,6 +16,10 @@ namespace {
 // What a launch is worth, and how far estimates of small kernels may be off.
 constexpr double kLaunchCycles = 4000;
 
+// A merge may seem this much slower and stand. Taking in a row's small stage gains nothing by
+// itself, but the large stage after it can follow only then.
+constexpr double kTolerableLoss = 1.15;
+
 // Only the latest readers of a tensor are tried as siblings, which keeps the search linear.
 constexpr int kMaxSiblings = 3;
 
@@ -87,6 +91,7 @@ class Grouper {
     writers_[stage.results.front().destination.buffer] = position;
 
     std::vector<Neighbour> neighbours;
+    neighbours.reserve(producers.size() + siblings.size());
     for (const auto& [group, shared] : producers) neighbours.push_back({group, shared});
     for (const auto& [group, shared] : siblings) {
       if (!producers.contains(group)) neighbours.push_back({group, shared});
@@ -137,7 +142,7 @@ class Grouper {
     Kernel merged = Merge(KernelAt(first), KernelAt(second), shared);
     const Estimate estimate = estimate_(merged);
     if (estimate.cycles > kLaunchCycles &&
-        estimate.cycles > kLaunchCycles + CyclesOf(first) + CyclesOf(second)) {
+        estimate.cycles > kLaunchCycles + kTolerableLoss * (CyclesOf(first) + CyclesOf(second))) {
       Refuse(first, second, Cat("the fused kernel would ", estimate.drawback));
       return;
     }

@@ -6,8 +6,9 @@ The data is small whole numbers, so sums are exact in any order and one stray el
 import numpy as np
 import pytest
 
+import cinn
 from support.compare import EQUAL
-from support.programs import check
+from support.programs import check, record
 
 
 def whole_numbers(shape, dtype="float32", seed=0):
@@ -94,3 +95,11 @@ def test_broadcasts_along_both_axes(shape, dtype):
     operands = [shape, shape[1:], [shape[0], 1]]
     arrays = [whole_numbers(one, dtype, seed) for seed, one in enumerate(operands)]
     check(program, *arrays, tolerance=EQUAL)
+
+
+@pytest.mark.parametrize("rows", [100, 3000, 500000])
+def test_softmax_is_one_kernel_at_any_row_length(rows):
+    for length in (2, 3, 10, 33, 256, 1000, 20000):
+        unallocated = np.broadcast_to(np.float32(0), (rows, length))
+        program, signature = record(lambda b, x: b.softmax(b.scale(x, 0.125), [1]), unallocated)
+        assert "kernel 1" not in cinn.explain(program, **signature, stage="kernels"), length
