@@ -144,8 +144,8 @@ std::string RealLiteral(const Scalar& value) {
   }
   std::string text = Cat(value);
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
-  if (is_single) text += "f";
-  return text.starts_with("-") ? Cat("(", text, ")") : text;
+  if (is_single) text += 'f';
+  return text.starts_with('-') ? Cat("(", text, ")") : text;
 }
 
 }  // namespace

@@ -77,8 +77,9 @@ void Join(const Scope& scope, const std::pair<Axis, Axis>& pair, int id) {
     const Index high = is_contiguous ? Index(0) : joined.variable() / minor.extent;
     const Index low = is_contiguous ? joined.variable() : joined.variable() % minor.extent;
     index = index.Substitute([&](const Atom& atom) {
-      if (atom.variable == major.id) return high;
-      return atom.variable == minor.id ? low : Index::Variable(atom.variable, atom.bound);
+      const Index& part = atom.variable == major.id ? high : low;
+      const bool is_joined = atom.variable == major.id || atom.variable == minor.id;
+      return is_joined ? part : Index::Variable(atom.variable, atom.bound);
     });
   });
   *std::ranges::find(*scope.axes, minor.id, &Axis::id) = joined;

@@ -68,6 +68,7 @@ std::vector<Access> Stage::loads() const {
 
 std::vector<TypedAccess> Stage::accesses() const {
   std::vector<TypedAccess> all;
+  all.reserve(results.size());
   for (const Result& result : results) all.push_back({result.destination, result.dtype, true});
   for (const Value& value : values) {
     const auto* load = std::get_if<Access>(&value.kind);

@@ -18,7 +18,7 @@ void ShrinkToTile(Kernel& kernel, const Stage& writer, const Access stored, Buff
     for (const Axis& axis : axes) {
       offset = offset * axis.extent + access.offset / stride_of(axis) % axis.extent;
     }
-    access.offset = offset;
+    access.offset = std::move(offset);
   };
   for (Stage& stage : kernel.stages) stage.ForEachAccess(shrink);
   buffer.role = Buffer::Role::kTile;

@@ -29,7 +29,7 @@ std::string ToString(const Index& index, const Namer& name_of) {
     if (!text.empty()) {
       text += coefficient < 0 ? " - " : " + ";
     } else if (coefficient < 0) {
-      text += "-";
+      text += '-';
     }
     if (std::abs(coefficient) != 1) text += std::to_string(std::abs(coefficient)) + "*";
     text += ToString(*atom, name_of);

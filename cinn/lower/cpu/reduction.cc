@@ -33,6 +33,7 @@ class Accumulator {
   // Combines a group's values pairwise first, so only one step waits for the running value.
   void Add(const std::vector<Point>& group, const std::vector<StageEmitter::Values>& values) const {
     std::vector<ir::Value> terms;
+    terms.reserve(group.size());
     for (size_t member = 0; member < group.size(); ++member) {
       terms.push_back(WithoutIdleLanes(values[member][result_.value], group[member].active));
     }

@@ -39,8 +39,8 @@ class Option {
 
   VectorizedStage Evaluate() {
     const double steps = static_cast<double>(CeilDiv(axis_.extent, lanes_));
-    const auto sweeps = static_cast<double>(fusion::NumPoints(stage_.loops()) / axis_.extent);
-    double instructions = sweeps * (steps * StepCost() + kLoopCost);
+    const int64_t sweeps = fusion::NumPoints(stage_.loops()) / axis_.extent;
+    double instructions = static_cast<double>(sweeps) * (steps * StepCost() + kLoopCost);
     StageSchedule schedule{.vector_axis = axis_.id, .lanes = lanes_, .unroll = Unroll()};
     if (!stage_.reduced.empty()) instructions += PlanReduction(stage_, schedule);
     return {schedule, instructions, is_scattered_};
