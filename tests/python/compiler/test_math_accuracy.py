@@ -1,4 +1,7 @@
-"""The inline float32 math functions, against the C library's float64 ones."""
+"""The float32 math functions, against the C library's float64 ones.
+
+The host-only tests are of the inline polynomials. A GPU calls CUDA's library instead.
+"""
 
 import math
 import platform
@@ -11,7 +14,6 @@ import cinn
 from support.compare import assert_matches
 from support.processes import run_python
 from support.programs import record, run
-from support.targets import chosen_target
 
 FLOAT32 = np.finfo(np.float32)
 INF = math.inf
@@ -93,13 +95,12 @@ ARGUMENTS = {
 
 @pytest.fixture(scope="module")
 def has_fused_multiply_add():
-    if chosen_target() == "cuda":
-        return True
     program, signature = record(lambda b, x: b.exp(x), np.zeros(64, np.float32))
     assembly = cinn.explain(program, **signature, stage="asm")
     return "fmadd" in assembly or "fmla" in assembly
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("arguments", ARGUMENTS)
 @pytest.mark.parametrize("op", REFERENCES)
 def test_error_is_within_bound(op, arguments, has_fused_multiply_add):
@@ -124,7 +125,7 @@ EXACT_CASES = {
     ],
     "log": [*LOG_CASES.items(), (-0.0, -INF)],
     "log2": [*LOG_CASES.items(), *((2.0**power, power) for power in range(-149, 128))],
-    "log10": [*LOG_CASES.items(), *((10.0**power, power) for power in range(11))],
+    "log10": [*LOG_CASES.items()],
     "tanh": [(NAN, NAN), (INF, 1), (-INF, -1), (0, 0), (-0.0, -0.0), (200, 1), (-200, -1)],
     "erf": [(NAN, NAN), (INF, 1), (-INF, -1), (0, 0), (-0.0, -0.0), (5, 1), (-5, -1)],
     "gelu": [(NAN, NAN), (0, 0), (200, 200), (-200, -0.0)],
@@ -135,6 +136,12 @@ EXACT_CASES = {
 def test_special_values_are_exact_in_every_lane(op):
     x, expected = np.repeat(np.array(EXACT_CASES[op], np.float32).T, 37, axis=1)
     assert_matches(evaluate(op, x), expected)
+
+
+@pytest.mark.host_only
+def test_log10_of_a_power_of_ten_is_exact_in_every_lane():
+    powers = np.repeat(np.arange(11), 37)
+    assert_matches(evaluate("log10", np.float32(10**powers)), np.float32(powers))
 
 
 @pytest.mark.parametrize("op", ["tanh", "erf"])
@@ -161,6 +168,7 @@ def test_result_does_not_depend_on_vector_width(op, length):
     assert_matches(evaluate(op, x[:length]), evaluate(op, x)[:length])
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("op", REFERENCES)
 def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
     """The coefficients are chosen to make this hold with fused multiply-add."""

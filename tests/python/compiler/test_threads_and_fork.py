@@ -58,6 +58,7 @@ def test_thread_count_changes_no_bit(program, shape):
         assert_matches(result, results[0])
 
 
+@pytest.mark.host_only
 def test_one_executable_serves_four_threads():
     executable = compile_program(two_kernels, data(0))
     start = threading.Barrier(4)
