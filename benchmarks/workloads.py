@@ -97,4 +97,21 @@ AWKWARD = [
     ),
 ]
 
+# The standard fused workloads with more rows, for a GPU: each reads at least 512 MiB, which is many
+# times its L2 cache.
+GPU_SIZED = [
+    Workload("dropout_infer", [f32(65536, 64, 32)]),
+    Workload("add_dropout_relu", 2 * [f32(32768, 2048)]),
+    Workload("channel_bias_relu", [f32(672, 64, 56, 56), f32(64, 1, 1)], program="bias_relu"),
+    Workload("bias_gelu", [f32(45056, 3072), f32(3072)]),
+    Workload("adam", [*3 * [f32(2**25)], Input((2**25,), nonnegative=True)]),
+    Workload("softmax", [f32(2048, 256, 256)], program="scaled_softmax"),
+    Workload("residual_layernorm", 2 * [f32(98304, 768)] + 2 * [f32(768)]),
+    Workload("rmsnorm", [f32(32768, 4096), f32(4096)]),
+    Workload("logsumexp", [f32(4224, 32000)]),
+    Workload("column_sum", [f32(131072, 1024)]),
+    Workload("channel_moments", [f32(672, 64, 56, 56)]),
+    Workload("transpose_add", 2 * [f32(8192, 8192)]),
+]
+
 SUITES = {"standard": STANDARD, "awkward": AWKWARD}

@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from functools import partial
 
 import cinn
-from cinn.frontend import NetBuilder
+from cinn.frontend import NetBuilder, Program, Variable
 from engines import Engine, Runner
 from programs import in_cinn
 from workloads import Array, Workload
 
 
-def compile_workload(workload: Workload, target: cinn.Target | str) -> cinn.Executable:
+def record_workload(workload: Workload) -> tuple[Program, Sequence[Variable], Sequence[Variable]]:
+    """The program, its inputs and its outputs."""
     builder = NetBuilder(workload.name)
     inputs = [
         builder.create_input(spec.dtype, spec.shape, f"input{i}")
         for i, spec in enumerate(workload.inputs)
     ]
     outputs = getattr(in_cinn, workload.function_name)(builder, *inputs)
-    return cinn.compile(builder.build(), inputs=inputs, outputs=outputs, target=target)
+    return builder.build(), inputs, outputs
+
+
+def compile_workload(workload: Workload, target: cinn.Target | str) -> cinn.Executable:
+    return cinn.compile(*record_workload(workload), target=target)
 
 
 class CinnHost(Engine):

@@ -1,18 +1,11 @@
 """The benchmark's workloads give right results, and are fused as far as they can be."""
 
-import sys
-from pathlib import Path
-
 import pytest
-
-# The benchmark is a folder of scripts and is not installed.
-sys.path.append(str(Path(__file__).parents[3] / "benchmarks"))
 
 from engines.cinn_host import compile_workload
 from reference import expected_outputs, relative_error
-from workloads import AWKWARD, STANDARD
-
 from support.targets import chosen_target
+from workloads import AWKWARD, STANDARD
 
 # Their sums run over most of the input, so threads share each one and a second kernel may add up
 # the parts.
