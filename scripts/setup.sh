@@ -3,13 +3,13 @@
 # what is missing, so the other scripts all start with it.
 #
 # Usage: scripts/setup.sh [GROUP...]
-# A GROUP is an extra or a dependency group of pyproject.toml: test, benchmark or lint.
+# A GROUP is an extra or a dependency group of pyproject.toml: test, cuda, ptxas, benchmark or lint.
 # CMAKE_ARGS adds options for CMake.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 system_packages=(
-  cmake g++ git libgmock-dev libgtest-dev libzstd-dev llvm-19-dev ninja-build python3-dev
+  ccache cmake g++ git libgmock-dev libgtest-dev libzstd-dev llvm-19-dev ninja-build python3-dev
   python3-venv zlib1g-dev
 )
 
@@ -57,7 +57,8 @@ configure() {
   local extra_options
   read -ra extra_options <<<"${CMAKE_ARGS:-}"
   cmake -S . -B build -G Ninja --log-level=WARNING -DCINN_BUILD_PYTHON=ON -DCINN_BUILD_TESTS=ON \
-    -DPython_EXECUTABLE="$PWD/.venv/bin/python" "${extra_options[@]}"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython_EXECUTABLE="$PWD/.venv/bin/python" \
+    "${extra_options[@]}"
 }
 
 install_system_packages

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# From a fresh Debian 12 machine to the C++ tests, the installed C++ package and the Python tests.
+# From a fresh Debian 12 machine to the C++ tests, the installed C++ package, the Python tests, and
+# the GPU check on the emulator.
 #
 # Usage: scripts/test.sh [--peers]
 # --peers also installs Paddle, PyTorch, JAX and numba, several GB, and runs the tests that need them.
@@ -7,13 +8,17 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 case "$*" in
-  "") groups=(test) selection=(-m "not peers") ;;
-  --peers) groups=(test benchmark) selection=() ;;
+  "") groups=(test cuda ptxas) selection=(-m "not peers") ;;
+  --peers) groups=(test cuda ptxas benchmark) selection=() ;;
   *) echo "usage: $0 [--peers]" >&2 && exit 2 ;;
 esac
+
+# The GPU check builds most of the same files in another folder, and so finds them in the cache.
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
 
 scripts/setup.sh "${groups[@]}"
 scripts/build.sh all
 ctest --test-dir build --output-on-failure --no-tests=error
 scripts/check_cpp_package.sh
 .venv/bin/python -m pytest --quiet --numprocesses "$(nproc)" "${selection[@]}"
+PYTHON=.venv/bin/python scripts/gpu_check.sh --emulator
