@@ -147,14 +147,14 @@ class KernelPrinter {
     return picked;
   }
 
-  Lanes Print(const ir::Load& load, ir::Type type) {
-    const ir::Address& address = load.address;
-    loaded_.insert(address.buffer);
-    const std::string pack = PackFor(address, type);
-    if (pack.empty()) {
-      return Define(
-          type, [&](int lane) { return IsActive(address, lane) ? Element(address, lane) : "0"; });
-    }
+  // The same elements, with the lanes in the opposite order.
+  static ir::Address Mirrored(ir::Address address, int lanes) {
+    const Index opposite = Index(lanes - 1) - Index::Variable(ir::kLane, lanes);
+    address.offset = address.offset.Substitute(ir::kLane, opposite);
+    return address;
+  }
+
+  Lanes LoadPack(const std::string& pack, const ir::Address& address, ir::Type type) {
     const std::string name = NewName();
     Line("const ", pack, " ", name, " = *reinterpret_cast<const ", pack, "*>(&",
          Element(address, 0), ");");
@@ -164,6 +164,22 @@ class KernelPrinter {
       lanes.push_back(type.dtype == kBool ? Cat("bool(", element, ")") : element);
     }
     return lanes;
+  }
+
+  Lanes Print(const ir::Load& load, ir::Type type) {
+    const ir::Address& address = load.address;
+    loaded_.insert(address.buffer);
+    if (const std::string pack = PackFor(address, type); !pack.empty()) {
+      return LoadPack(pack, address, type);
+    }
+    const ir::Address mirrored = Mirrored(address, type.lanes);
+    if (const std::string pack = PackFor(mirrored, type); !pack.empty()) {
+      Lanes lanes = LoadPack(pack, mirrored, type);
+      std::ranges::reverse(lanes);
+      return lanes;
+    }
+    return Define(type,
+                  [&](int lane) { return IsActive(address, lane) ? Element(address, lane) : "0"; });
   }
 
   Lanes Print(const ir::Read& read, ir::Type type) {

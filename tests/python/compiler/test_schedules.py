@@ -103,3 +103,14 @@ def test_softmax_is_one_kernel_at_any_row_length(rows):
         unallocated = np.broadcast_to(np.float32(0), (rows, length))
         program, signature = record(lambda b, x: b.softmax(b.scale(x, 0.125), [1]), unallocated)
         assert "kernel 1" not in cinn.explain(program, **signature, stage="kernels"), length
+
+
+@pytest.mark.parametrize("shape", [[67, 48], [1, 8208], [67, 50]], ids=shape_id)
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float64"])
+def test_reversed_operands(shape, dtype):
+    def program(b, x, y):
+        difference = b.subtract(b.reverse(x, [1]), y)
+        return [difference, b.reduce_max(difference, [0])]
+
+    x, y = (whole_numbers(shape, dtype, seed) for seed in (0, 1))
+    check(program, x, y, tolerance=EQUAL)

@@ -1,0 +1,23 @@
+"""Instructions that NVRTC must choose, since the emulator's results would not show a slow one."""
+
+import re
+
+import numpy as np
+import pytest
+
+import cinn
+from support.programs import record
+
+pytestmark = pytest.mark.cuda
+
+
+def ptx_of(program, *arrays):
+    built, signature = record(program, *arrays)
+    return cinn.explain(built, **signature, stage="ptx")
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "float64"])
+def test_reversed_rows_are_read_128_bits_at_a_time(dtype):
+    ptx = ptx_of(lambda b, x: b.reverse(x, [1]), np.zeros([64, 1024], dtype))
+    loads = re.findall(r"\bld\.global\S*?(?:\.v(\d))?\.[bfsu](\d+)\s", ptx)
+    assert {int(lanes or 1) * int(bits) for lanes, bits in loads} == {128}
