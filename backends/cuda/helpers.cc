@@ -63,8 +63,14 @@ __device__ __forceinline__ unsigned short float_to_half(float value) {
 )"},
     {"float_to_bfloat", R"(// Rounds to nearest even.
 __device__ __forceinline__ unsigned short float_to_bfloat(float value) {
+#if __CUDA_ARCH__ >= 800
+  unsigned short rounded;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded) : "f"(value));
+  return rounded;
+#else
   const unsigned bits = __float_as_uint(value);
   return (value != value ? bits | 0x400000u : bits + 0x7FFFu + (bits >> 16 & 1u)) >> 16;
+#endif
 }
 )"},
 };
