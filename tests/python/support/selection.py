@@ -58,10 +58,13 @@ def _suits_target(item):
 
 def _sample(items, one_in):
     """Rounds up, so that every test keeps a case."""
-    kept = {item for item in items if not _is_shared(item)}
+    kept = set()
     cases_by_test = defaultdict(list)
-    for item in filter(_is_shared, items):
-        cases_by_test[item.path, item.originalname].append(item)
+    for item in items:
+        if _is_shared(item) and not item.get_closest_marker("cuda"):
+            cases_by_test[item.path, item.originalname].append(item)
+        else:
+            kept.add(item)
     for cases in cases_by_test.values():
         # By hash, because every Nth case of a product would always have the same last parameter.
         cases.sort(key=lambda case: hashlib.sha256(case.nodeid.encode()).digest())
