@@ -31,8 +31,7 @@ ir::Buffer::Role RoleOf(const fusion::KernelBuffer& buffer) {
 }
 
 std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& stage,
-                                  const Point& point, const Loader& load,
-                                  std::optional<MathFeatures> inline_math) {
+                                  const Point& point, const Loader& load, MathFeatures features) {
   std::vector<ir::Value> values;
   const auto emit_map = [&](const fusion::Map& map, DType dtype) {
     std::vector<ir::Value> operands;
@@ -40,8 +39,8 @@ std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& sta
     for (const int operand : map.operands) operands.push_back(values[operand]);
     const auto* constant = std::get_if<Scalar>(&stage.values[map.operands.back()].kind);
     std::optional<ir::Value> result;
-    if (operands.size() == 1 && inline_math) {
-      result = EmitInlineMath(map.op, operands.front(), *inline_math);
+    if (operands.size() == 1) {
+      result = EmitInlineMath(map.op, operands.front(), features);
     } else if (operands.size() == 2 && constant != nullptr) {
       result = ReduceStrength(map.op, operands.front(), *constant);
     }

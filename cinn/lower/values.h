@@ -11,11 +11,9 @@ ir::Buffer::Role RoleOf(const fusion::KernelBuffer& buffer);
 
 using Loader = std::function<ir::Value(const fusion::Access&)>;
 
-// All the stage's values at `point`. Those that no lane changes are scalars. Without `inline_math`,
-// every function is left to the backend.
+// All the stage's values at `point`. Those that no lane changes are scalars.
 std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& stage,
-                                  const Point& point, const Loader& load,
-                                  std::optional<MathFeatures> inline_math);
+                                  const Point& point, const Loader& load, MathFeatures features);
 
 // Both combine as a tree, which rounds less than a chain and waits less.
 ir::Value CombinePairwise(ScalarOp combiner, std::vector<ir::Value> terms);

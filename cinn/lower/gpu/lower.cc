@@ -54,7 +54,7 @@ class StageLowering {
 
   Values ValuesAt(const Piece& piece) {
     const auto load = [&](const fusion::Access& access) { return memory_.Load(access, piece); };
-    return EmitValues(builder_, stage_, piece.point, load, std::nullopt);
+    return EmitValues(builder_, stage_, piece.point, load, MathFeatures());
   }
 
   // All loads come before any store, so that they are in flight together.

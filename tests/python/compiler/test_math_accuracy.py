@@ -1,7 +1,4 @@
-"""The float32 math functions, against the C library's float64 ones.
-
-The host-only tests are of the inline polynomials. A GPU calls CUDA's library instead.
-"""
+"""The float32 math functions, against the C library's float64 ones."""
 
 import math
 import platform
@@ -14,6 +11,7 @@ import cinn
 from support.compare import assert_matches
 from support.processes import run_python
 from support.programs import record, run
+from support.targets import chosen_target
 
 FLOAT32 = np.finfo(np.float32)
 INF = math.inf
@@ -95,12 +93,13 @@ ARGUMENTS = {
 
 @pytest.fixture(scope="module")
 def has_fused_multiply_add():
+    if chosen_target() == "cuda":
+        return True
     program, signature = record(lambda b, x: b.exp(x), np.zeros(64, np.float32))
     assembly = cinn.explain(program, **signature, stage="asm")
     return "fmadd" in assembly or "fmla" in assembly
 
 
-@pytest.mark.host_only
 @pytest.mark.parametrize("arguments", ARGUMENTS)
 @pytest.mark.parametrize("op", REFERENCES)
 def test_error_is_within_bound(op, arguments, has_fused_multiply_add):
@@ -138,7 +137,6 @@ def test_special_values_are_exact_in_every_lane(op):
     assert_matches(evaluate(op, x), expected)
 
 
-@pytest.mark.host_only
 def test_log10_of_a_power_of_ten_is_exact_in_every_lane():
     powers = np.repeat(np.arange(11), 37)
     assert_matches(evaluate("log10", np.float32(10**powers)), np.float32(powers))
@@ -168,7 +166,6 @@ def test_result_does_not_depend_on_vector_width(op, length):
     assert_matches(evaluate(op, x[:length]), evaluate(op, x)[:length])
 
 
-@pytest.mark.host_only
 @pytest.mark.parametrize("op", REFERENCES)
 def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
     """The coefficients are chosen to make this hold with fused multiply-add."""
