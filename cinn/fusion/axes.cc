@@ -110,8 +110,8 @@ void SortByStride(const Scope& scope) {
       if (atom->is_variable()) strides.try_emplace(atom->variable, std::abs(stride));
     }
   });
-  std::ranges::stable_sort(*scope.axes, std::greater(),
-                           [&](const Axis& axis) { return strides[axis.id]; });
+  std::ranges::sort(*scope.axes, {},
+                    [&](const Axis& axis) { return std::pair(-strides[axis.id], axis.id); });
 }
 
 void Renumber(Kernel& kernel) {
