@@ -6,6 +6,7 @@
 
 #include "backends/cuda/expressions.h"
 #include "cinn/common/text.h"
+#include "cinn/compile/backend.h"
 
 namespace cinn::cuda_backend {
 namespace {
@@ -265,7 +266,7 @@ std::string EmitSource(std::span<const ir::Function> functions) {
   Helpers helpers;
   std::vector<std::string> kernels;
   for (const ir::Function& function : functions) {
-    kernels.push_back(KernelPrinter(function, helpers).Print(Cat("kernel", kernels.size())));
+    kernels.push_back(KernelPrinter(function, helpers).Print(KernelName(kernels.size())));
   }
   return helpers.Definitions() + Join(kernels, "\n");
 }

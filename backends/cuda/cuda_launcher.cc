@@ -4,7 +4,7 @@
 
 #include "backends/cuda/context.h"
 #include "backends/cuda/cuda_device.h"
-#include "cinn/common/text.h"
+#include "cinn/compile/backend.h"
 
 namespace cinn::cuda_backend {
 namespace {
@@ -28,7 +28,7 @@ class Module {
 
   CUfunction Kernel(size_t position) const {
     CUfunction kernel = nullptr;
-    CINN_CUDA_CALL(cuModuleGetFunction, &kernel, module_, Cat("kernel", position).c_str());
+    CINN_CUDA_CALL(cuModuleGetFunction, &kernel, module_, KernelName(position).c_str());
     return kernel;
   }
 

@@ -16,6 +16,7 @@
 
 #include "backends/llvm/codegen.h"
 #include "cinn/common/check.h"
+#include "cinn/compile/backend.h"
 #include "cinn/runtime/fork_safe_mutex.h"
 
 namespace cinn::llvm_backend {
@@ -38,8 +39,6 @@ void Verify(const llvm::Module& module) {
 }
 
 }  // namespace
-
-std::string KernelName(size_t position) { return Cat("kernel", position); }
 
 CodeGenerator::CodeGenerator(const HostCpu& cpu) : vector_bytes_(cpu.info.vector_bytes) {
   llvm::InitializeNativeTarget();

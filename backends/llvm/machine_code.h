@@ -16,9 +16,6 @@ namespace cinn::llvm_backend {
 
 enum class CodeForm : uint8_t { kLlvmIr, kAssembly, kObjectFile };
 
-// The symbol of the function at `position`.
-std::string KernelName(size_t position);
-
 class CodeGenerator {
  public:
   explicit CodeGenerator(const HostCpu& cpu);

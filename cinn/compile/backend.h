@@ -12,6 +12,9 @@
 
 namespace cinn {
 
+// The symbol of the function at `position` among those compiled together.
+inline std::string KernelName(size_t position) { return "kernel" + std::to_string(position); }
+
 // Its methods may be called from several threads at once.
 class Backend {
  public:

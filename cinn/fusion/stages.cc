@@ -45,7 +45,7 @@ class StageBuilder {
     kernel.stages.push_back(std::move(stage_));
     Normalize(kernel);
     NoteOp(ops_, is_copy ? "copy" : node.origin);
-    return {.id = destination, .kernel = std::move(kernel), .ops = std::move(ops_)};
+    return {.kernel = std::move(kernel), .ops = std::move(ops_)};
   }
 
  private:

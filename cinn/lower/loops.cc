@@ -1,7 +1,6 @@
 #include "cinn/lower/loops.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 namespace cinn::lower {
@@ -17,11 +16,12 @@ Point Point::With(int axis, Index coordinate) const {
 }
 
 Point Point::At(std::span<const fusion::Axis> axes, const Index& number) const {
+  std::vector<int64_t> extents(axes.size());
+  std::ranges::transform(axes, extents.begin(), &fusion::Axis::extent);
+  const std::vector<Index> digits = Unflatten(number, extents);
   Point moved = *this;
-  int64_t stride = 1;
-  for (const fusion::Axis& axis : std::views::reverse(axes)) {
-    moved.coordinates[axis.id] = number / stride % axis.extent;
-    stride *= axis.extent;
+  for (size_t position = 0; position < axes.size(); ++position) {
+    moved.coordinates[axes[position].id] = digits[position];
   }
   return moved;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "cinn/common/arithmetic.h"
 #include "cinn/schedule/gpu/patterns.h"
 #include "cinn/schedule/gpu/stages.h"
 #include "cinn/schedule/pieces.h"
@@ -29,7 +30,7 @@ TileShape ShapeOfTile(int64_t elements, int64_t along, int64_t across) {
 // An odd number of banks, so that a column's elements are in different ones.
 int64_t Padded(int64_t length, DType dtype) {
   const int64_t per_bank = std::max(1, kBankBytes / SizeOf(dtype));
-  return ((length + per_bank - 1) / per_bank | 1) * per_bank;
+  return (CeilDiv(length, per_bank) | 1) * per_bank;
 }
 
 std::optional<Schedule> StageThroughTiles(ClosedKernel kernel, const std::vector<Operand>& operands,
