@@ -19,6 +19,12 @@ class InvalidArgument : public Error {
   using Error::Error;
 };
 
+/// An element of an index tensor lies outside the axis that it indexes. IndexError in Python.
+class IndexOutOfRange : public InvalidArgument {
+ public:
+  using InvalidArgument::InvalidArgument;
+};
+
 /// The target cannot be used in this build or on this machine.
 class TargetUnavailable : public Error {
  public:

@@ -9,7 +9,10 @@ namespace cinn::ops {
 namespace {
 
 constexpr std::span<const OpDef> (*kFamilies[])() = {
-    ActivationOps, BinaryOps, CastOps, ConstantOps, ElementwiseOps, ReductionOps, UnaryOps, ViewOps,
+    ActivationOps,  AssemblyOps,      BinaryOps,   CastOps,    ConstantOps,
+    ConvolutionOps, ElementwiseOps,   ExtremumOps, GatherOps,  LinearSystemOps,
+    MatmulOps,      NormalizationOps, OrderingOps, PoolingOps, RandomOps,
+    ReductionOps,   ResizeOps,        ScatterOps,  UnaryOps,   ViewOps,
 };
 
 using Table = std::map<std::string_view, const OpDef*>;

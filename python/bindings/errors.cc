@@ -11,6 +11,8 @@ namespace py = pybind11;
 void TranslateError(std::exception_ptr error) {
   try {
     std::rethrow_exception(std::move(error));
+  } catch (const IndexOutOfRange& caught) {
+    py::set_error(PyExc_IndexError, caught.what());
   } catch (const InvalidArgument& caught) {
     py::set_error(PyExc_ValueError, caught.what());
   } catch (const OutOfMemory& caught) {
