@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -67,10 +68,14 @@ class NetBuilder {
   Variable Cbrt(const Variable& x);
   Variable Reciprocal(const Variable& x);
   Variable Exp(const Variable& x);
+  /// exp(x) - 1, accurate near 0.
+  Variable Expm1(const Variable& x);
   Variable Erf(const Variable& x);
   Variable Log(const Variable& x);
   Variable Log2(const Variable& x);
   Variable Log10(const Variable& x);
+  /// log(1 + x), accurate near 0.
+  Variable Log1p(const Variable& x);
   Variable Sin(const Variable& x);
   Variable Cos(const Variable& x);
   Variable Tan(const Variable& x);
@@ -86,6 +91,8 @@ class NetBuilder {
   Variable Sigmoid(const Variable& x);
   /// The exact form, with erf.
   Variable Gelu(const Variable& x);
+  /// x * sigmoid(x).
+  Variable Silu(const Variable& x);
   /// @}
 
   /// @name Unary ops on integers and floats
@@ -169,6 +176,10 @@ class NetBuilder {
   Variable IsClose(const Variable& x, const Variable& y, double rtol = 1e-5, double atol = 1e-8,
                    bool equal_nan = false);
   Variable Relu6(const Variable& a, double threshold = 6.0);
+  /// log(1 + exp(beta * x)) / beta, or x itself where beta * x > threshold.
+  Variable Softplus(const Variable& x, double beta = 1.0, double threshold = 20.0);
+  /// min(max(x, min), max), where either bound may be left out. NaN stays NaN.
+  Variable Clip(const Variable& x, std::optional<Scalar> min = {}, std::optional<Scalar> max = {});
   /// x * (1 - dropout_prob), or x itself with "upscale_in_train".
   Variable DropoutInfer(const Variable& x, double dropout_prob = 0.5,
                         const std::string& dropout_implementation = "downgrade_in_infer");
@@ -187,11 +198,53 @@ class NetBuilder {
   Variable ReduceMin(const Variable& x, const Axes& axis = {}, bool keepdim = false);
   Variable ReduceAll(const Variable& x, const Axes& axis = {}, bool keepdim = false);
   Variable ReduceAny(const Variable& x, const Axes& axis = {}, bool keepdim = false);
+  Variable ReduceMean(const Variable& x, const Axes& axis = {}, bool keepdim = false);
   /// @}
 
+  /// @name Ordering and scans
+  /// Of equal values, the one with the lower index comes first.
+  /// @{
+  /// An int32 index, shaped as by a reduction. In both ops a NaN wins.
+  Variable Argmax(const Variable& x, int64_t axis, bool keep_dim = false);
+  Variable Argmin(const Variable& x, int64_t axis, bool keep_dim = false);
+  /// Here and in the next two ops, NaN is the largest value.
+  Variable Sort(const Variable& operand, int64_t axis, bool is_ascend);
+  /// Returns {the indices that sort, each element's position once sorted}, both int32.
+  std::vector<Variable> ArgSort(const Variable& operand, int64_t axis, bool is_ascend);
+  /// Returns {values, int64 indices}, best first. `k` is clamped to the length of the axis.
+  std::vector<Variable> TopK(const Variable& x, int64_t k, int64_t axis, bool largest);
+  /// Running sums. With `exclusive`, each leaves out its own element.
+  Variable Cumsum(const Variable& x, int64_t axis = -1, bool exclusive = false,
+                  bool reverse = false);
+  /// @}
+
+  /// @name Normalisation
+  /// @{
   /// Normalises jointly over `axes`. Neither `mode` nor `data_format` changes the result.
   Variable Softmax(const Variable& x, const Axes& axes = {-1}, const std::string& mode = "fast",
                    const std::string& data_format = "AnyLayout");
+  Variable LogSoftmax(const Variable& x, const Axes& axes = {-1});
+  /// (x - mean) / sqrt(variance + epsilon) * scale + bias, over the axes from `begin_norm_axis` on.
+  /// `scale` and `bias` have the shape of those axes, or are flat. Their dtype is x's, or float32
+  /// if x is a half.
+  Variable LayerNorm(const Variable& x, const std::optional<Variable>& scale = {},
+                     const std::optional<Variable>& bias = {}, double epsilon = 1e-5,
+                     int64_t begin_norm_axis = -1);
+  /// x / sqrt(mean(x * x) + epsilon) * scale, with axes and `scale` as in `LayerNorm`.
+  Variable RmsNorm(const Variable& x, const std::optional<Variable>& scale = {},
+                   double epsilon = 1e-6, int64_t begin_norm_axis = -1);
+  /// With `is_test`, uses the given statistics and returns {y}. Otherwise uses the batch's, and
+  /// returns {y, batch_mean, batch_variance, new_mean, new_variance}.
+  std::vector<Variable> BatchNorm(const Variable& x, const Variable& scale, const Variable& bias,
+                                  const Variable& mean, const Variable& variance,
+                                  double epsilon = 1e-5, double momentum = 0.9,
+                                  const std::string& data_layout = "NCHW", bool is_test = true);
+  /// Returns {dx, dscale, dbias}, given the batch's mean and variance from `BatchNorm`.
+  std::vector<Variable> BatchNormGrad(const Variable& dy, const Variable& x, const Variable& scale,
+                                      const Variable& save_mean, const Variable& save_variance,
+                                      double epsilon = 1e-5,
+                                      const std::string& data_layout = "NCHW");
+  /// @}
 
   /// @name Views
   /// @{
@@ -217,15 +270,138 @@ class NetBuilder {
   Variable Flip(const Variable& x, const Axes& axis);
   /// @}
 
- private:
-  explicit NetBuilder(std::shared_ptr<ProgramBuilder> builder) : builder_(std::move(builder)) {}
+  /// @name Joining and splitting
+  /// @{
+  Variable Concat(const std::vector<Variable>& xs, int64_t axis = 0);
+  /// {n} means n equal parts. A longer list gives sizes, of which one may be -1.
+  std::vector<Variable> Split(const Variable& x, const std::vector<int64_t>& num_or_sections,
+                              int64_t axis = 0);
+  /// A copy of x in which `assign` replaces what `Slice` would read.
+  Variable SliceAssign(const Variable& x, const Variable& assign, const Axes& axes,
+                       const std::vector<int64_t>& starts, const std::vector<int64_t>& ends,
+                       const std::vector<int64_t>& strides = {});
+  /// Repeats each element in place.
+  Variable Repeat(const Variable& x, int64_t repeats, int64_t axis);
+  /// `paddings` is {before0, after0, before1, after1...}, with a pair for every axis.
+  Variable Pad(const Variable& x, const std::vector<int64_t>& paddings, Scalar value = 0);
+  /// @}
 
+  /// @name Indexing
+  /// Indices may have any integer dtype. Except in `OneHot`, one that is out of range makes the
+  /// compiled program throw when it runs.
+  /// @{
+  /// A 1-D index picks slices. An index of x's rank picks elements, as in NumPy's take_along_axis.
+  Variable Gather(const Variable& x, const Variable& index, int64_t axis = 0);
+  /// The last dimension of `index` holds coordinates in the leading dimensions of x.
+  Variable GatherNd(const Variable& x, const Variable& index);
+  /// A copy of x whose slice index[j] is slice j of `updates`. Of duplicates, the last wins.
+  Variable ScatterAssign(const Variable& x, const Variable& updates, const Variable& index,
+                         int64_t axis = 0);
+  /// The same, adding every update instead.
+  Variable ScatterAdd(const Variable& x, const Variable& updates, const Variable& index,
+                      int64_t axis = 0);
+  /// Rows of a [V, D] table, for `ids` of shape [..., 1]. The id `padding_idx` gives zeros, unless
+  /// it is -1.
+  Variable LookupTable(const Variable& table, const Variable& ids, int64_t padding_idx);
+  /// Inserts a dimension `depth` at `axis`. Both values have shape [1], and are cast to `dtype`.
+  Variable OneHot(const Variable& indices, const Variable& on_value, const Variable& off_value,
+                  int64_t depth, int64_t axis = -1, DType dtype = kFloat32);
+  /// @}
+
+  /// @name Linear algebra
+  /// @{
+  /// alpha * (x @ y), as in NumPy, except that two vectors give shape [1]. A flag swaps the last
+  /// two dimensions of its operand, unless that is 1-D.
+  Variable Matmul(const Variable& x, const Variable& y, bool transpose_x = false,
+                  bool transpose_y = false, double alpha = 1.0);
+  /// Multiplies two operands flattened to matrices, whose rows span the first `*_num_col_dims`
+  /// dimensions. `is_infer` transposes y's matrix.
+  Variable Mul(const Variable& x, const Variable& y, int64_t x_num_col_dims = 1,
+               int64_t y_num_col_dims = 1, bool is_infer = false);
+  /// L with L @ transpose(L) = x, or its transpose. NaNs if x is not positive definite.
+  Variable Cholesky(const Variable& x, bool upper = false);
+  /// Solves op(A) X = B, or X op(A) = B, where A is `input1` and B is `input2`. `upper` picks the
+  /// triangle of A as stored.
+  Variable TriangularSolve(const Variable& input1, const Variable& input2, bool left_side = true,
+                           bool upper = false, bool transpose_a = false,
+                           bool unit_diagonal = false);
+  /// @}
+
+  /// @name Convolution, pooling and resizing
+  /// Images have rank 4. `data_format` is "NCHW" or "NHWC", and `padding_algorithm` is "EXPLICIT",
+  /// "VALID" or "SAME".
+  /// @{
+  /// Cross-correlation. `w` is [O, C / groups, kh, kw], or [O, kh, kw, C / groups] for NHWC.
+  Variable Conv2d(const Variable& x, const Variable& w,
+                  const std::vector<int64_t>& strides = {1, 1},
+                  const std::vector<int64_t>& paddings = {0, 0},
+                  const std::vector<int64_t>& dilations = {1, 1}, int64_t groups = 1,
+                  const std::string& data_format = "NCHW",
+                  const std::string& padding_algorithm = "EXPLICIT");
+  /// `Conv2d` with one group for each channel.
+  Variable DepthwiseConv2d(const Variable& x, const Variable& w,
+                           const std::vector<int64_t>& strides = {1, 1},
+                           const std::vector<int64_t>& paddings = {0, 0},
+                           const std::vector<int64_t>& dilations = {1, 1}, int64_t groups = 1,
+                           const std::string& data_format = "NCHW",
+                           const std::string& padding_algorithm = "EXPLICIT");
+  /// "forward" is `Conv2d`. "backward_data" takes (weights, dy) and gives dx; "backward_filter"
+  /// takes (x, dy) and gives dw. Both need `output_shape`.
+  Variable Conv(const Variable& x, const Variable& w, const std::vector<int64_t>& strides = {1, 1},
+                const std::vector<int64_t>& paddings = {0, 0},
+                const std::vector<int64_t>& dilations = {1, 1}, int64_t groups = 1,
+                const std::string& conv_type = "forward", const std::string& data_format = "NCHW",
+                const std::string& padding_algorithm = "EXPLICIT", const Shape& output_shape = {});
+  /// `pooling_type` is "max" or "avg". `padding` is {h, w} or {top, left, bottom, right}. With
+  /// `adaptive`, `kernel_size` is the size of the result.
+  Variable Pool2d(const Variable& x, const std::string& pooling_type,
+                  const std::vector<int64_t>& kernel_size,
+                  const std::vector<int64_t>& stride = {1, 1},
+                  const std::vector<int64_t>& padding = {0, 0}, bool ceil_mode = false,
+                  bool exclusive = true, bool global_pooling = false,
+                  const std::string& data_format = "NCHW", bool adaptive = false,
+                  const std::string& padding_algorithm = "EXPLICIT");
+  /// dx, for y = `Pool2d` of x with the same attributes.
+  Variable Pool2dGrad(const Variable& x, const Variable& y, const Variable& dy,
+                      const std::string& pooling_type, const std::vector<int64_t>& kernel_size,
+                      const std::vector<int64_t>& stride = {1, 1},
+                      const std::vector<int64_t>& padding = {0, 0}, bool ceil_mode = false,
+                      bool exclusive = true, bool global_pooling = false,
+                      const std::string& data_format = "NCHW", bool adaptive = false,
+                      const std::string& padding_algorithm = "EXPLICIT");
+  /// Resamples NCHW images to {H, W}. `mode` is "nearest", "bilinear" or "bicubic".
+  Variable Resize(const Variable& x, const Shape& out_shape, const std::string& mode = "bilinear");
+  /// @}
+
+  /// @name Random numbers
+  /// `seed` is any int64 or uint64. One that is not 0 makes the result repeatable; 0 uses the
+  /// global seed, or entropy if there is none.
+  /// @{
+  Variable GaussianRandom(const Shape& shape, double mean = 0.0, double std = 1.0, Scalar seed = 0,
+                          DType dtype = kFloat32);
+  /// In [min, max). Flat positions j * (diag_step + 1), for j < diag_num, hold `diag_val`.
+  Variable UniformRandom(const Shape& shape, double min = -1.0, double max = 1.0, Scalar seed = 0,
+                         DType dtype = kFloat32, int64_t diag_num = 0, int64_t diag_step = 0,
+                         double diag_val = 1.0);
+  /// In [min, max).
+  Variable RandInt(const Shape& shape, int64_t min = 0, int64_t max = 0, Scalar seed = 0,
+                   DType dtype = kInt64);
+  /// @}
+
+ private:
+  struct Recorder;
+
+  explicit NetBuilder(std::shared_ptr<Recorder> builder) : builder_(std::move(builder)) {}
+
+  std::vector<Variable> RecordSeveral(std::string_view op, std::vector<Variable> operands,
+                                      Attributes attrs);
   Variable Record(std::string_view op, std::vector<Variable> operands, Attributes attrs = {},
                   const std::string& result_id = "");
   Variable RecordBinary(std::string_view op, const Variable& x, const Variable& y, int64_t axis);
   Variable RecordReduction(std::string_view op, const Variable& x, const Axes& axis, bool keepdim);
+  Variable RecordRandom(std::string_view op, Attributes attrs);
 
-  std::shared_ptr<ProgramBuilder> builder_;
+  std::shared_ptr<Recorder> builder_;
 };
 
 }  // namespace cinn

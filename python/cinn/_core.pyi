@@ -208,10 +208,12 @@ class NetBuilder:
     def cbrt(self, x: Variable) -> Variable: ...
     def reciprocal(self, x: Variable) -> Variable: ...
     def exp(self, x: Variable) -> Variable: ...
+    def expm1(self, x: Variable) -> Variable: ...
     def erf(self, x: Variable) -> Variable: ...
     def log(self, x: Variable) -> Variable: ...
     def log2(self, x: Variable) -> Variable: ...
     def log10(self, x: Variable) -> Variable: ...
+    def log1p(self, x: Variable) -> Variable: ...
     def sin(self, x: Variable) -> Variable: ...
     def cos(self, x: Variable) -> Variable: ...
     def tan(self, x: Variable) -> Variable: ...
@@ -226,6 +228,7 @@ class NetBuilder:
     def atanh(self, x: Variable) -> Variable: ...
     def sigmoid(self, x: Variable) -> Variable: ...
     def gelu(self, x: Variable) -> Variable: ...
+    def silu(self, x: Variable) -> Variable: ...
     def floor(self, x: Variable) -> Variable: ...
     def ceil(self, x: Variable) -> Variable: ...
     def trunc(self, x: Variable) -> Variable: ...
@@ -296,6 +299,10 @@ class NetBuilder:
     def reduce_any(self, x: Variable, axis: _Ints = [], keepdim: bool = False) -> Variable: ...
     @overload
     def reduce_any(self, x: Variable, dim: _Ints = [], keep_dim: bool = False) -> Variable: ...
+    @overload
+    def reduce_mean(self, x: Variable, axis: _Ints = [], keepdim: bool = False) -> Variable: ...
+    @overload
+    def reduce_mean(self, x: Variable, dim: _Ints = [], keep_dim: bool = False) -> Variable: ...
     def scale(
         self, x: Variable, scale: _Number = 1.0, bias: _Number = 0.0, bias_after_scale: bool = True
     ) -> Variable: ...
@@ -314,6 +321,10 @@ class NetBuilder:
         equal_nan: bool = False,
     ) -> Variable: ...
     def relu6(self, a: Variable, threshold: _Number = 6.0) -> Variable: ...
+    def softplus(self, x: Variable, beta: _Number = 1.0, threshold: _Number = 20.0) -> Variable: ...
+    def clip(
+        self, x: Variable, min: _Number | None = None, max: _Number | None = None
+    ) -> Variable: ...
     def dropout_infer(
         self,
         x: Variable,
@@ -324,9 +335,59 @@ class NetBuilder:
     def elementwise_add_grad(
         self, dout: Variable, x: Variable, y: Variable, axis: SupportsIndex = -1
     ) -> list[Variable]: ...
+    def argmax(self, x: Variable, axis: SupportsIndex, keep_dim: bool = False) -> Variable: ...
+    def argmin(self, x: Variable, axis: SupportsIndex, keep_dim: bool = False) -> Variable: ...
+    def sort(self, operand: Variable, axis: SupportsIndex, is_ascend: bool) -> Variable: ...
+    def argsort(
+        self, operand: Variable, axis: SupportsIndex, is_ascend: bool
+    ) -> list[Variable]: ...
+    def top_k(
+        self, x: Variable, k: SupportsIndex, axis: SupportsIndex, largest: bool
+    ) -> list[Variable]: ...
+    def cumsum(
+        self, x: Variable, axis: SupportsIndex = -1, exclusive: bool = False, reverse: bool = False
+    ) -> Variable: ...
     def softmax(
         self, x: Variable, axes: _Ints = [-1], mode: str = "fast", data_format: str = "AnyLayout"
     ) -> Variable: ...
+    def log_softmax(self, x: Variable, axes: _Ints | SupportsIndex = [-1]) -> Variable: ...
+    def layer_norm(
+        self,
+        x: Variable,
+        scale: Variable | None = None,
+        bias: Variable | None = None,
+        epsilon: _Number = 1e-05,
+        begin_norm_axis: SupportsIndex = -1,
+    ) -> Variable: ...
+    def rms_norm(
+        self,
+        x: Variable,
+        scale: Variable | None = None,
+        epsilon: _Number = 1e-06,
+        begin_norm_axis: SupportsIndex = -1,
+    ) -> Variable: ...
+    def batchnorm(
+        self,
+        x: Variable,
+        scale: Variable,
+        bias: Variable,
+        mean: Variable,
+        variance: Variable,
+        epsilon: _Number = 1e-05,
+        momentum: _Number = 0.9,
+        data_layout: str = "NCHW",
+        is_test: bool = True,
+    ) -> list[Variable]: ...
+    def batch_norm_grad(
+        self,
+        dy: Variable,
+        x: Variable,
+        scale: Variable,
+        save_mean: Variable,
+        save_variance: Variable,
+        epsilon: _Number = 1e-05,
+        data_layout: str = "NCHW",
+    ) -> list[Variable]: ...
     def reshape(self, x: Variable, shape: _Ints) -> Variable: ...
     def transpose(self, x: Variable, axis: _Ints) -> Variable: ...
     def squeeze(self, a: Variable, axes: _Ints = []) -> Variable: ...
@@ -347,3 +408,159 @@ class NetBuilder:
     ) -> Variable: ...
     def reverse(self, x: Variable, axis: _Ints) -> Variable: ...
     def flip(self, x: Variable, axis: _Ints) -> Variable: ...
+    def concat(self, xs: Sequence[Variable], axis: SupportsIndex = 0) -> Variable: ...
+    def split(
+        self, x: Variable, num_or_sections: _Ints, axis: SupportsIndex = 0
+    ) -> list[Variable]: ...
+    def slice_assign(
+        self,
+        x: Variable,
+        assign: Variable,
+        axes: _Ints,
+        starts: _Ints,
+        ends: _Ints,
+        strides: _Ints = [],
+    ) -> Variable: ...
+    def repeat(self, x: Variable, repeats: SupportsIndex, axis: SupportsIndex) -> Variable: ...
+    def pad(
+        self, x: Variable, paddings: _Ints | Sequence[_Ints], value: _Number = 0
+    ) -> Variable: ...
+    def gather(self, x: Variable, index: Variable, axis: SupportsIndex = 0) -> Variable: ...
+    def gather_nd(self, x: Variable, index: Variable) -> Variable: ...
+    def scatter_assign(
+        self, x: Variable, updates: Variable, index: Variable, axis: SupportsIndex = 0
+    ) -> Variable: ...
+    def scatter_add(
+        self, x: Variable, updates: Variable, index: Variable, axis: SupportsIndex = 0
+    ) -> Variable: ...
+    def lookup_table(
+        self, table: Variable, ids: Variable, padding_idx: SupportsIndex
+    ) -> Variable: ...
+    def one_hot(
+        self,
+        indices: Variable,
+        on_value: Variable,
+        off_value: Variable,
+        depth: SupportsIndex,
+        axis: SupportsIndex = -1,
+        dtype: _DType = "float32",
+    ) -> Variable: ...
+    def matmul(
+        self,
+        x: Variable,
+        y: Variable,
+        transpose_x: bool = False,
+        transpose_y: bool = False,
+        alpha: _Number = 1.0,
+    ) -> Variable: ...
+    def mul(
+        self,
+        x: Variable,
+        y: Variable,
+        x_num_col_dims: SupportsIndex = 1,
+        y_num_col_dims: SupportsIndex = 1,
+        is_infer: bool = False,
+    ) -> Variable: ...
+    def cholesky(self, x: Variable, upper: bool = False) -> Variable: ...
+    def triangular_solve(
+        self,
+        input1: Variable,
+        input2: Variable,
+        left_side: bool = True,
+        upper: bool = False,
+        transpose_a: bool = False,
+        unit_diagonal: bool = False,
+    ) -> Variable: ...
+    def conv2d(
+        self,
+        x: Variable,
+        w: Variable,
+        strides: _Ints = [1, 1],
+        paddings: _Ints = [0, 0],
+        dilations: _Ints = [1, 1],
+        groups: SupportsIndex = 1,
+        data_format: str = "NCHW",
+        padding_algorithm: str = "EXPLICIT",
+    ) -> Variable: ...
+    def depthwise_conv2d(
+        self,
+        x: Variable,
+        w: Variable,
+        strides: _Ints = [1, 1],
+        paddings: _Ints = [0, 0],
+        dilations: _Ints = [1, 1],
+        groups: SupportsIndex = 1,
+        data_format: str = "NCHW",
+        padding_algorithm: str = "EXPLICIT",
+    ) -> Variable: ...
+    def conv(
+        self,
+        x: Variable,
+        w: Variable,
+        strides: _Ints = [1, 1],
+        paddings: _Ints = [0, 0],
+        dilations: _Ints = [1, 1],
+        groups: SupportsIndex = 1,
+        conv_type: str = "forward",
+        data_format: str = "NCHW",
+        padding_algorithm: str = "EXPLICIT",
+        output_shape: _Ints = [],
+    ) -> Variable: ...
+    def pool2d(
+        self,
+        x: Variable,
+        pooling_type: str,
+        kernel_size: _Ints,
+        stride: _Ints = [1, 1],
+        padding: _Ints = [0, 0],
+        ceil_mode: bool = False,
+        exclusive: bool = True,
+        global_pooling: bool = False,
+        data_format: str = "NCHW",
+        adaptive: bool = False,
+        padding_algorithm: str = "EXPLICIT",
+    ) -> Variable: ...
+    def pool2d_grad(
+        self,
+        x: Variable,
+        y: Variable,
+        dy: Variable,
+        pooling_type: str,
+        kernel_size: _Ints,
+        stride: _Ints = [1, 1],
+        padding: _Ints = [0, 0],
+        ceil_mode: bool = False,
+        exclusive: bool = True,
+        global_pooling: bool = False,
+        data_format: str = "NCHW",
+        adaptive: bool = False,
+        padding_algorithm: str = "EXPLICIT",
+    ) -> Variable: ...
+    def resize(self, x: Variable, out_shape: _Ints, mode: str = "bilinear") -> Variable: ...
+    def gaussian_random(
+        self,
+        shape: _Ints,
+        mean: _Number = 0.0,
+        std: _Number = 1.0,
+        seed: SupportsIndex = 0,
+        dtype: _DType = "float32",
+    ) -> Variable: ...
+    def uniform_random(
+        self,
+        shape: _Ints,
+        min: _Number = -1.0,
+        max: _Number = 1.0,
+        seed: SupportsIndex = 0,
+        dtype: _DType = "float32",
+        diag_num: SupportsIndex = 0,
+        diag_step: SupportsIndex = 0,
+        diag_val: _Number = 1.0,
+    ) -> Variable: ...
+    def randint(
+        self,
+        shape: _Ints,
+        min: SupportsIndex = 0,
+        max: SupportsIndex = 0,
+        seed: SupportsIndex = 0,
+        dtype: _DType = "int64",
+    ) -> Variable: ...
