@@ -26,8 +26,7 @@ class NvrtcBackend final : public Backend {
   std::vector<std::shared_ptr<const Launcher>> Compile(
       std::span<const ir::Function> functions) const override {
     if (functions.empty()) return {};
-    const std::string source = EmitSource(functions);
-    return LoadKernels(functions, source, *CompileToCubin(source, gpu_), gpu_);
+    return LoadKernels(functions, EmitSource(functions), gpu_);
   }
 
   std::vector<std::string_view> listings() const override { return {"cuda", "ptx"}; }

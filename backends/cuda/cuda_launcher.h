@@ -1,4 +1,4 @@
-// Loads compiled kernels onto a GPU, and queues them.
+// Compiles generated kernels, loads them onto a GPU, and queues them.
 #pragma once
 
 #include <span>
@@ -10,10 +10,9 @@
 
 namespace cinn::cuda_backend {
 
-// One launcher for each of `functions`, from which `source` and then `cubin` were made. They need
+// One launcher for each of `functions`, from which `source` was made. They need
 // the device's context to be current. The code is unloaded with the last of them.
 std::vector<std::shared_ptr<const Launcher>> LoadKernels(std::span<const ir::Function> functions,
-                                                         const std::string& source,
-                                                         const std::string& cubin, const Gpu& gpu);
+                                                         const std::string& source, const Gpu& gpu);
 
 }  // namespace cinn::cuda_backend

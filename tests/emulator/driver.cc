@@ -297,8 +297,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
             "cannot launch ", kernel.name, " with blocks of ", block_x, " threads");
 
     emulator::Launch launch{kernel, grid_x, block_x};
-    for (size_t i = 0; i < kernel.may_write.size(); ++i) {
-      launch.arguments.push_back(ArgumentAt(parameters[i]));
+    for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+      const bool is_pointer = kernel.parameters[i].is_pointer();
+      const auto* bytes = static_cast<const std::byte*>(parameters[i]);
+      launch.arguments.push_back(is_pointer ? ArgumentAt(bytes) : std::nullopt);
+      launch.values.emplace_back(bytes, bytes + (is_pointer ? 0 : kernel.parameters[i].bytes));
     }
     Submit(stream, [launch = std::move(launch)] { RunLaunch(launch); });
   });

@@ -25,7 +25,7 @@ struct ModuleState {
   unsigned long long (*shuffle)(unsigned mask, unsigned long long bits, int source_lane, int line);
 };
 
-// Runs one thread of a kernel, given its pointer arguments.
+// Runs one thread of a kernel, given each pointer, and the address of each other argument.
 using KernelEntry = void (*)(void* const* arguments);
 
 }  // namespace cinn::emulator

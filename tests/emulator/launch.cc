@@ -12,10 +12,11 @@ namespace cinn::emulator {
 namespace {
 
 void RunInOneOrder(const Launch& launch, bool reversed) {
-  std::vector<void*> pointers;
-  pointers.reserve(launch.arguments.size());
-  for (const auto& argument : launch.arguments) {
-    pointers.push_back(argument ? argument->HostPointer() : nullptr);
+  std::vector<std::vector<std::byte>> values = launch.values;
+  std::vector<void*> pointers(values.size());
+  for (size_t i = 0; i < pointers.size(); ++i) {
+    if (launch.arguments[i]) pointers[i] = launch.arguments[i]->HostPointer();
+    if (!values[i].empty()) pointers[i] = values[i].data();
   }
   const Kernel& kernel = launch.kernel;
   RunGrid({kernel.module, kernel.entry, pointers.data(), launch.num_blocks, launch.block_size},
@@ -29,7 +30,7 @@ void RunInBothOrders(const Launch& launch) {
   // What each writable allocation held at first, and later what the forward run left in it.
   std::map<const Allocation*, std::vector<std::byte>> copies;
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    if (!launch.arguments[i] || !launch.kernel.may_write[i]) continue;
+    if (!launch.arguments[i] || !launch.kernel.parameters[i].may_write()) continue;
     const Allocation& allocation = *launch.arguments[i]->allocation;
     copies[&allocation].assign(allocation.Contents().begin(), allocation.Contents().end());
   }

@@ -1,6 +1,7 @@
 // Runs a kernel on device memory, and checks what it did.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -13,7 +14,8 @@ struct Launch {
   Kernel kernel;
   unsigned num_blocks;
   unsigned block_size;
-  std::vector<std::optional<Location>> arguments;  // None for a null pointer.
+  std::vector<std::optional<Location>> arguments;  // None for a null pointer or a value.
+  std::vector<std::vector<std::byte>> values;      // For each parameter; empty for a pointer.
 };
 
 // Throws Failure if threads diverge, write outside an allocation, or, when they run in both orders,

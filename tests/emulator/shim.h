@@ -30,6 +30,16 @@ cinn::emulator::ModuleState cinn_module_state = {__bss_start, _end};
 
 #define __syncthreads() cinn_module_state.barrier(__LINE__)
 #define __shfl_sync(mask, value, source_lane) cinn_shuffle(mask, value, source_lane, __LINE__)
+#define __shfl_xor_sync(mask, value, bits) __shfl_sync(mask, value, threadIdx.x ^ (bits))
+#define __shfl_up_sync(mask, value, delta) __shfl_sync(mask, value, cinn_lane_at(-int(delta)))
+#define __shfl_down_sync(mask, value, delta) __shfl_sync(mask, value, cinn_lane_at(delta))
+#define __syncwarp() void(__shfl_sync(0xffffffff, 0, 0))
+
+// A thread whose neighbour would lie outside the warp reads from itself.
+__forceinline__ int cinn_lane_at(int distance) {
+  const unsigned lane = threadIdx.x % 32;
+  return lane + distance < 32 ? lane + distance : lane;
+}
 
 #define CINN_SHUFFLE(Type, Bits)                                                            \
   __forceinline__ Type cinn_shuffle(unsigned mask, Type value, int source_lane, int line) { \
@@ -43,6 +53,21 @@ CINN_SHUFFLE(float, unsigned)
 CINN_SHUFFLE(long long, unsigned long long)
 CINN_SHUFFLE(unsigned long long, unsigned long long)
 CINN_SHUFFLE(double, unsigned long long)
+
+// Threads take turns only at barriers and shuffles, so any update is atomic.
+#define CINN_ATOMIC(name, Type, updated)                 \
+  __forceinline__ Type name(Type* address, Type value) { \
+    const Type old = *address;                           \
+    *address = updated;                                  \
+    return old;                                          \
+  }
+#define CINN_ATOMICS(Type)                                \
+  CINN_ATOMIC(atomicAdd, Type, old + value)               \
+  CINN_ATOMIC(atomicMin, Type, value < old ? value : old) \
+  CINN_ATOMIC(atomicMax, Type, value > old ? value : old)
+CINN_ATOMICS(int)
+CINN_ATOMICS(unsigned)
+CINN_ATOMICS(unsigned long long)
 
 __forceinline__ unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 __forceinline__ float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
@@ -114,8 +139,8 @@ extern "C" double fma(double, double, double);
 extern "C" float fmaf(float, float, float);
 __forceinline__ float fma(float x, float y, float z) { return fmaf(x, y, z); }
 
-// Converts to the type of whichever parameter of a kernel it is passed as.
-struct CinnArgument {
+// These two convert to the type of whichever parameter of a kernel they are passed as.
+struct CinnPointer {
   void* pointer;
 
   template <typename T>
@@ -123,3 +148,17 @@ struct CinnArgument {
     return static_cast<T*>(pointer);
   }
 };
+
+struct CinnValue {
+  const void* address;
+
+  template <typename T>
+  __forceinline__ operator T() const {
+    return *static_cast<const T*>(address);
+  }
+};
+
+template <typename Function>
+constexpr unsigned cinn_parameter_size = 0;
+template <typename T>
+constexpr unsigned cinn_parameter_size<void(T)> = sizeof(T);

@@ -1,5 +1,7 @@
 """Barriers, shuffles, shared memory and intrinsics behave as on a device."""
 
+from ctypes import c_float, c_int64
+
 import numpy as np
 import pytest
 
@@ -41,6 +43,46 @@ def test_shuffle_stays_in_its_warp(driver, dtype):
     assert y.tobytes() == np.roll(x.reshape(3, 32), -5, axis=1).tobytes()
 
 
+@pytest.mark.parametrize(
+    ("kind", "sources"),
+    [
+        ("xor", np.arange(32) ^ 3),
+        ("up", np.r_[0:3, 0:29]),
+        ("down", np.r_[3:32, 29:32]),
+    ],
+)
+def test_relative_shuffles(driver, kind, sources):
+    x = np.arange(64, dtype=np.int32)
+    y = run(driver, f"y[i] = __shfl_{kind}_sync(0xffffffff, x[i], 3);", x)
+    assert_matches(y, x.reshape(2, 32)[:, sources].ravel())
+
+
+def test_warp_barrier_orders_shared_memory(driver):
+    body = "__shared__ int s[64]; s[t] = x[i]; __syncwarp(); y[i] = s[t ^ 31];"
+    x = np.arange(64, dtype=np.int32)
+    assert_matches(run(driver, body, x), x ^ 31)
+
+
+def test_atomics(driver):
+    body = "atomicAdd(y, x[i]); atomicMax(y + 1, x[i]); atomicMin(y + 2, x[i]);"
+    y = run(driver, body, np.arange(-9, 55, dtype=np.int32), blocks=2)
+    assert y[:3].tolist() == [1440, 54, -9]
+
+
+def test_arguments_by_value(driver):
+    source = """
+        constexpr int kThreads = 32;
+        using Real = float;
+        extern "C" __global__ void __launch_bounds__(kThreads)
+        kernel(long long count, double* __restrict__ y, const Real step) {
+          y[threadIdx.x] = count + double(step) * threadIdx.x;
+        }"""
+    y = np.zeros(32)
+    address = driver.allocate(y.nbytes)
+    driver.launch(driver.load(source, "kernel"), 1, 32, [c_int64(2**40), address, c_float(0.5)])
+    assert_matches(driver.read(address, y), 2**40 + 0.5 * np.arange(32))
+
+
 def test_some_warps_may_shuffle_while_others_do_not(driver):
     body = "y[i] = t / 32 == 1 ? __shfl_sync(0xffffffff, x[i], 0) : -1;"
     y = run(driver, body, np.arange(96, dtype=np.int32))
@@ -75,7 +117,7 @@ MISTAKES = {
     "race_between_blocks": ("y[t] = blockIdx.x;", "a race"),
     "write_past_the_end": ("y[i + 1] = 1;", "wrote outside"),
     "write_before_the_start": ("y[i - 1] = 1;", "wrote outside"),
-    "unknown_intrinsic": ("__syncwarp();", "__syncwarp"),
+    "unknown_intrinsic": ("__nanosleep(1);", "__nanosleep"),
 }
 
 
