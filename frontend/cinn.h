@@ -7,4 +7,5 @@
 #include "cinn/frontend/devices.h"
 #include "cinn/frontend/net_builder.h"
 #include "cinn/frontend/operators.h"
+#include "cinn/runtime/random_seed.h"
 #include "cinn/runtime/threads.h"

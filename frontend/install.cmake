@@ -15,6 +15,7 @@ set(public_headers
     cinn/graph/program.h
     cinn/graph/variable.h
     cinn/runtime/executable.h
+    cinn/runtime/random_seed.h
     cinn/runtime/stream.h
     cinn/runtime/tensor.h
     cinn/runtime/threads.h

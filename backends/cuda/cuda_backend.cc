@@ -6,6 +6,7 @@
 #include "backends/cuda/cuda_device.h"
 #include "backends/cuda/cuda_launcher.h"
 #include "backends/cuda/device_code.h"
+#include "backends/cuda/routines/routines.h"
 #include "cinn/common/error.h"
 #include "cinn/compile/backend.h"
 #include "cinn/compile/gpu_scheduler.h"
@@ -27,6 +28,11 @@ class NvrtcBackend final : public Backend {
       std::span<const ir::Function> functions) const override {
     if (functions.empty()) return {};
     return LoadKernels(functions, EmitSource(functions), gpu_);
+  }
+
+  RoutineCode Compile(const prim::Call& call) const override {
+    return std::visit([&](const auto& kind) { return CompileRoutine(kind, call, gpu_); },
+                      call.routine);
   }
 
   std::vector<std::string_view> listings() const override { return {"cuda", "ptx"}; }

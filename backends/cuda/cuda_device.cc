@@ -34,7 +34,7 @@ void QueueCopy(const Tensor& from, const Tensor& to, CUstream stream) {
 class CudaDevice::Call {
  public:
   Call(CudaDevice& device, const ExecutionPlan& plan, CUstream stream)
-      : device_(device), plan_(plan), stream_(stream) {}
+      : device_(device), plan_(plan), stream_(stream), state_(plan) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -47,7 +47,7 @@ class CudaDevice::Call {
     });
   }
 
-  // Returns at once, unless some inputs are on the host.
+  // Returns at once, unless some inputs are on the host or there are indices to check.
   std::vector<Tensor> RunLeavingResults(const std::vector<Tensor>& inputs) {
     PlaceInputs(inputs);
     // A copy from pinned memory has not read it yet, and the caller may change it on our return.
@@ -116,7 +116,24 @@ class CudaDevice::Call {
     std::vector<void*> output_data(results_.size());
     std::ranges::transform(results_, output_data.begin(), &Tensor::data);
     void* workspace = plan_.workspace_bytes > 0 ? TemporaryBlock(plan_.workspace_bytes) : nullptr;
-    plan_.Launch(input_data_.data(), output_data.data(), workspace, Stream{stream_});
+    void* state = state_.bytes() > 0 ? PlaceState() : nullptr;
+    plan_.Launch(input_data_.data(), output_data.data(), workspace, state, Stream{stream_});
+    if (!plan_.index_checks.empty()) CheckIndices(state);
+  }
+
+  // The driver has read pageable memory by the time that it returns.
+  void* PlaceState() {
+    void* state = TemporaryBlock(state_.bytes());
+    CINN_CUDA_CALL(cuMemcpyHtoDAsync_v2, temporaries_.back(), state_.data(), state_.bytes(),
+                   stream_);
+    return state;
+  }
+
+  void CheckIndices(const void* state) {
+    CINN_CUDA_CALL(cuMemcpyDtoHAsync_v2, state_.data(), reinterpret_cast<CUdeviceptr>(state),
+                   state_.bytes(), stream_);
+    Wait();
+    state_.CheckIndices();
   }
 
   void Wait() const { CINN_CUDA_CALL(cuStreamSynchronize, stream_); }
@@ -124,6 +141,7 @@ class CudaDevice::Call {
   CudaDevice& device_;
   const ExecutionPlan& plan_;
   CUstream stream_;
+  CallState state_;
   std::vector<const void*> input_data_;
   std::vector<std::shared_ptr<void>> read_;  // What must be kept alive until the call is done.
   int64_t read_bytes_ = 0;

@@ -3,6 +3,7 @@
 #include "backends/llvm/host_launcher.h"
 #include "backends/llvm/jit.h"
 #include "backends/llvm/machine_code.h"
+#include "backends/llvm/routines/routines.h"
 #include "cinn/compile/backend.h"
 #include "cinn/compile/cpu_scheduler.h"
 
@@ -32,6 +33,10 @@ class LlvmBackend final : public Backend {
       launchers.push_back(MakeHostLauncher(functions[position], entry, code.owner));
     }
     return launchers;
+  }
+
+  RoutineCode Compile(const prim::Call& call) const override {
+    return std::visit([&](const auto& kind) { return CompileRoutine(kind, call); }, call.routine);
   }
 
   std::vector<std::string_view> listings() const override { return {"llvm", "asm"}; }

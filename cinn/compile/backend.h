@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cinn/compile/routine_code.h"
 #include "cinn/compile/scheduler.h"
+#include "cinn/prim/routine.h"
 #include "cinn/runtime/execution_plan.h"
 
 namespace cinn {
@@ -28,6 +30,8 @@ class Backend {
   // One launcher for each function.
   virtual std::vector<std::shared_ptr<const Launcher>> Compile(
       std::span<const ir::Function> functions) const = 0;
+
+  virtual RoutineCode Compile(const prim::Call& call) const = 0;
 
   // The forms that a function takes on its way to machine code, and the function in one of them.
   virtual std::vector<std::string_view> listings() const = 0;

@@ -24,21 +24,10 @@ constexpr double kLaunchCycles = 100;
 
 std::atomic<int64_t> compilations = 0;
 
-fusion::KernelGraph Fuse(prim::Graph graph, const Scheduler& scheduler) {
-  return fusion::Fuse(
-      std::move(graph),
-      {.estimate = [&](const ClosedKernel& kernel) { return scheduler.Estimate(kernel); },
-       .choose_split = [&](const ClosedKernel& kernel) { return scheduler.ChooseSplit(kernel); },
-       .max_tile_bytes = scheduler.max_tile_bytes()});
-}
-
-std::vector<ClosedKernel> CloseAll(const fusion::KernelGraph& graph) {
-  std::vector<ClosedKernel> kernels;
-  kernels.reserve(graph.nodes.size());
-  for (const fusion::KernelNode& node : graph.nodes) {
-    kernels.push_back(fusion::Close(node.kernel, graph.buffers));
-  }
-  return kernels;
+fusion::Advice AdviceOf(const Scheduler& scheduler) {
+  return {.estimate = [&](const ClosedKernel& kernel) { return scheduler.Estimate(kernel); },
+          .choose_split = [&](const ClosedKernel& kernel) { return scheduler.ChooseSplit(kernel); },
+          .max_tile_bytes = scheduler.max_tile_bytes()};
 }
 
 ir::Function Lower(const ClosedKernel& kernel, const Scheduler& scheduler) {
@@ -56,40 +45,82 @@ void CheckStage(std::string_view stage, const Backend& backend) {
   }
 }
 
-std::string ExplainKernel(const ClosedKernel& kernel, const Backend& backend,
-                          std::string_view stage) {
+std::string ExplainNode(const fusion::KernelNode& node, const fusion::KernelGraph& graph,
+                        const Backend& backend, std::string_view stage) {
+  if (node.routine) return Cat("  routine: ", node.routine->call, "\n");
+  const ClosedKernel kernel = fusion::Close(node.kernel, graph.buffers);
   if (stage == "schedule") return backend.scheduler().Describe(kernel);
   const ir::Function function = Lower(kernel, backend.scheduler());
   return stage == "ir" ? Cat(function) : backend.List(function, stage);
 }
+
+// Turns each node of a graph into a step of a plan.
+class StepCompiler {
+ public:
+  StepCompiler(fusion::KernelGraph& graph, const Backend& backend)
+      : graph_(graph), backend_(backend) {}
+
+  ExecutionPlan Compile() && {
+    for (const fusion::KernelNode& node : graph_.nodes) {
+      if (node.routine) {
+        AddRoutine(*node.routine);
+      } else {
+        AddKernel(fusion::Close(node.kernel, graph_.buffers));
+      }
+    }
+    const std::vector<std::shared_ptr<const Launcher>> launchers = backend_.Compile(functions_);
+    ExecutionPlan plan = PlanBuffers(graph_, arguments_);
+    double cycles = 0;
+    for (const auto& [step, function] : kernel_steps_) {
+      plan.steps[step].launcher = launchers[function];
+      cycles += kLaunchCycles + functions_[function].cycles;
+    }
+    for (const auto& [step, launcher] : routine_steps_) plan.steps[step].launcher = launcher;
+    plan.device = backend_.device();
+    plan.is_brief = plan.device == nullptr && routine_steps_.empty() && cycles <= kMaxBriefCycles;
+    return plan;
+  }
+
+ private:
+  // Kernels that print alike share one function.
+  void AddKernel(const ClosedKernel& kernel) {
+    const auto [entry, is_new] = known_kernels_.try_emplace(Cat(kernel), functions_.size());
+    if (is_new) functions_.push_back(Lower(kernel, backend_.scheduler()));
+    kernel_steps_.emplace_back(arguments_.size(), entry->second);
+    StepArguments& arguments = arguments_.emplace_back();
+    for (fusion::BufferId id = 0; id < kernel.buffers.size(); ++id) {
+      if (!kernel.IsTile(id)) arguments.push_back(kernel.buffers[id].source);
+    }
+  }
+
+  void AddRoutine(const fusion::RoutineStep& step) {
+    RoutineCode& code = known_routines_[Cat(step.call)];
+    if (code.launcher == nullptr) code = backend_.Compile(step.call);
+    routine_steps_.emplace_back(arguments_.size(), code.launcher);
+    StepArguments& arguments = arguments_.emplace_back(step.operands);
+    arguments.push_back(step.result);
+    if (code.scratch_bytes == 0) return;
+    arguments.push_back(
+        graph_.Add({fusion::Buffer::Role::kTemporary, {kUInt8, {code.scratch_bytes}}}));
+  }
+
+  fusion::KernelGraph& graph_;
+  const Backend& backend_;
+  std::vector<StepArguments> arguments_;
+  std::vector<ir::Function> functions_;
+  std::unordered_map<std::string, size_t> known_kernels_;
+  std::unordered_map<std::string, RoutineCode> known_routines_;
+  std::vector<std::pair<size_t, size_t>> kernel_steps_;  // With the position of their function.
+  std::vector<std::pair<size_t, std::shared_ptr<const Launcher>>> routine_steps_;
+};
 
 }  // namespace
 
 std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backend& backend) {
   ++compilations;
   prim::Simplify(graph);
-  const fusion::KernelGraph fused = Fuse(std::move(graph), backend.scheduler());
-  const std::vector<ClosedKernel> kernels = CloseAll(fused);
-
-  // Kernels that print alike share one function.
-  std::unordered_map<std::string, size_t> known;
-  std::vector<ir::Function> functions;
-  std::vector<size_t> function_of_step;
-  for (const ClosedKernel& kernel : kernels) {
-    const auto [entry, is_new] = known.try_emplace(Cat(kernel), functions.size());
-    if (is_new) functions.push_back(Lower(kernel, backend.scheduler()));
-    function_of_step.push_back(entry->second);
-  }
-  const std::vector<std::shared_ptr<const Launcher>> launchers = backend.Compile(functions);
-
-  ExecutionPlan plan = PlanBuffers(fused, kernels);
-  double cycles = 0;
-  for (size_t step = 0; step < kernels.size(); ++step) {
-    plan.steps[step].launcher = launchers[function_of_step[step]];
-    cycles += kLaunchCycles + functions[function_of_step[step]].cycles;
-  }
-  plan.device = backend.device();
-  plan.is_brief = plan.device == nullptr && cycles <= kMaxBriefCycles;
+  fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
+  ExecutionPlan plan = StepCompiler(fused, backend).Compile();
   if (plan.device != nullptr) {
     for (Tensor& constant : plan.constants) constant = plan.device->CopyOf(constant);
   }
@@ -100,17 +131,23 @@ std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_
   CheckStage(stage, backend);
   prim::Simplify(graph);
   if (stage == "primitives") return Cat(graph);
-  const fusion::KernelGraph fused = Fuse(std::move(graph), backend.scheduler());
+  const fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
   if (stage == "kernels") return Cat(fused);
 
   std::ostringstream out;
-  const std::vector<ClosedKernel> kernels = CloseAll(fused);
-  for (size_t step = 0; step < kernels.size(); ++step) {
+  for (size_t step = 0; step < fused.nodes.size(); ++step) {
     out << (step > 0 ? "\n" : "") << "kernel " << step << " (" << Join(fused.nodes[step].ops)
         << ")\n"
-        << ExplainKernel(kernels[step], backend, stage);
+        << ExplainNode(fused.nodes[step], fused, backend, stage);
   }
   return std::move(out).str();
+}
+
+int64_t CountKernelGroups(prim::Graph graph, const Backend& backend) {
+  prim::Simplify(graph);
+  fusion::Advice advice = AdviceOf(backend.scheduler());
+  advice.choose_split = [](const ClosedKernel&) { return std::nullopt; };
+  return std::ssize(fusion::Fuse(std::move(graph), advice).nodes);
 }
 
 int64_t CompilationCount() { return compilations; }

@@ -19,6 +19,9 @@ std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backe
 // listings. Throws InvalidArgument, listing the stages, for any other.
 std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_view stage);
 
+// The kernels and routines after fusion, before any reduction is split. Generates no code.
+int64_t CountKernelGroups(prim::Graph graph, const Backend& backend);
+
 // How many times CompileGraph has run in this process.
 int64_t CompilationCount();
 

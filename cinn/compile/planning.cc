@@ -1,5 +1,6 @@
 #include "cinn/compile/planning.h"
 
+#include <algorithm>
 #include <map>
 
 #include "cinn/runtime/workspace.h"
@@ -12,15 +13,15 @@ using Role = fusion::Buffer::Role;
 
 // Returns the offset of each temporary, and sets the plan's workspace size.
 std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
-                                             const std::vector<fusion::ClosedKernel>& kernels,
+                                             const std::vector<StepArguments>& steps,
                                              ExecutionPlan& plan) {
   std::map<BufferId, int64_t> positions;
   std::vector<Lifetime> lifetimes;
-  for (int step = 0; step < kernels.size(); ++step) {
-    for (const fusion::KernelBuffer& argument : kernels[step].buffers) {
-      const fusion::Buffer& buffer = graph.buffers[argument.source];
+  for (int step = 0; step < steps.size(); ++step) {
+    for (const BufferId argument : steps[step]) {
+      const fusion::Buffer& buffer = graph.buffers[argument];
       if (buffer.role != Role::kTemporary) continue;
-      const auto [entry, is_new] = positions.try_emplace(argument.source, lifetimes.size());
+      const auto [entry, is_new] = positions.try_emplace(argument, lifetimes.size());
       if (is_new) lifetimes.push_back({buffer.type.num_bytes(), step, step});
       lifetimes[entry->second].last_step = step;
     }
@@ -34,27 +35,29 @@ std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
 }  // namespace
 
 ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
-                          const std::vector<fusion::ClosedKernel>& kernels) {
-  ExecutionPlan plan{.constants = graph.constants};
+                          const std::vector<StepArguments>& steps) {
+  ExecutionPlan plan{.constants = graph.constants, .index_checks = graph.index_checks};
   for (const fusion::Buffer& buffer : graph.buffers) {
     if (buffer.role == Role::kInput) plan.inputs.push_back(buffer.type);
     if (buffer.role == Role::kOutput) plan.outputs.push_back(buffer.type);
+    if (buffer.role == Role::kRandomKey) plan.needs_random_key = true;
   }
-  const std::map<BufferId, int64_t> offsets = PlaceTemporaries(graph, kernels, plan);
+  const std::map<BufferId, int64_t> offsets = PlaceTemporaries(graph, steps, plan);
   const auto location_of = [&](BufferId id) -> Location {
     const fusion::Buffer& buffer = graph.buffers[id];
     switch (buffer.role) {
       case Role::kInput: return {Location::Space::kInput, buffer.position};
       case Role::kOutput: return {Location::Space::kOutput, buffer.position};
       case Role::kConstant: return {Location::Space::kConstant, buffer.position};
+      case Role::kRandomKey: return {Location::Space::kCallState, CallState::kRandomKeyWord};
+      case Role::kIndexFault:
+        return {Location::Space::kCallState, CallState::kFirstCheckWord + buffer.position};
       default: return {Location::Space::kWorkspace, offsets.at(id)};
     }
   };
-  for (const fusion::ClosedKernel& kernel : kernels) {
+  for (const StepArguments& arguments : steps) {
     Step& step = plan.steps.emplace_back();
-    for (BufferId id = 0; id < kernel.buffers.size(); ++id) {
-      if (!kernel.IsTile(id)) step.arguments.push_back(location_of(kernel.buffers[id].source));
-    }
+    std::ranges::transform(arguments, std::back_inserter(step.arguments), location_of);
   }
   return plan;
 }

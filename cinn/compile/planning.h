@@ -1,13 +1,15 @@
 // Decides where each buffer of a KernelGraph lives during a call.
 #pragma once
 
-#include "cinn/fusion/closed_kernel.h"
+#include "cinn/fusion/kernel_graph.h"
 #include "cinn/runtime/execution_plan.h"
 
 namespace cinn {
 
-// A plan with one step for each of `kernels`, which are the graph's. It lacks only the launchers.
+using StepArguments = std::vector<fusion::BufferId>;
+
+// A plan with these steps. It lacks only their launchers.
 ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
-                          const std::vector<fusion::ClosedKernel>& kernels);
+                          const std::vector<StepArguments>& steps);
 
 }  // namespace cinn

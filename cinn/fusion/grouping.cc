@@ -42,15 +42,20 @@ class Grouper {
   void Run() {
     for (int position = 0; position < graph_.nodes.size(); ++position) {
       graph_.nodes[position].id = position;
+      if (graph_.nodes[position].routine) {
+        EnterRoutine(position);
+        continue;
+      }
       const std::vector<Neighbour> neighbours = Enter(position);
       for (const Neighbour& neighbour : neighbours) {
         const int own = GroupOf(position);
         const int other = GroupOf(neighbour.position);
-        if (own != other) TryMerge(std::min(own, other), std::max(own, other), neighbour.shared);
+        if (own == other || graph_.nodes[other].routine) continue;
+        TryMerge(std::min(own, other), std::max(own, other), neighbour.shared);
       }
     }
     for (KernelNode& node : graph_.nodes) KeepStandingRefusals(node);
-    std::erase_if(graph_.nodes, [&](const KernelNode& node) { return node.kernel.stages.empty(); });
+    std::erase_if(graph_.nodes, [](const KernelNode& node) { return node.Writes().empty(); });
   }
 
  private:
@@ -67,6 +72,12 @@ class Grouper {
   }
 
   const Kernel& KernelAt(int group) const { return graph_.nodes[group].kernel; }
+
+  void EnterRoutine(int position) {
+    const KernelNode& node = graph_.nodes[position];
+    for (const BufferId buffer : node.Reads()) readers_[buffer].push_back(position);
+    for (const BufferId buffer : node.Writes()) writers_[buffer] = position;
+  }
 
   // Records what the new kernel at `position` reads and writes. Returns its producers, the latest
   // first, and then its siblings.
@@ -100,24 +111,19 @@ class Grouper {
   }
 
   bool HasConsumerBefore(int group, int limit) {
-    for (const Stage& stage : KernelAt(group).stages) {
-      for (const Result& result : stage.results) {
-        for (const int reader : readers_[result.destination.buffer]) {
-          if (group < GroupOf(reader) && GroupOf(reader) < limit) return true;
-        }
+    for (const BufferId buffer : graph_.nodes[group].Writes()) {
+      for (const int reader : readers_[buffer]) {
+        if (group < GroupOf(reader) && GroupOf(reader) < limit) return true;
       }
     }
     return false;
   }
 
   bool HasProducerAfter(int group, int limit) {
-    for (const Stage& stage : KernelAt(group).stages) {
-      for (const Access& load : stage.loads()) {
-        const int writer = writers_[load.buffer];
-        if (writer != kNoWriter && limit < GroupOf(writer) && GroupOf(writer) < group) return true;
-      }
-    }
-    return false;
+    return std::ranges::any_of(graph_.nodes[group].Reads(), [&](BufferId buffer) {
+      const int writer = writers_[buffer];
+      return writer != kNoWriter && limit < GroupOf(writer) && GroupOf(writer) < group;
+    });
   }
 
   double CyclesOf(int group) {

@@ -37,7 +37,8 @@ std::string Describe(const Value& value) {
 void Print(std::ostream& out, const Stage& stage) {
   out << "    stage";
   if (!stage.inner.empty()) out << " for " << Describe(stage.inner);
-  if (!stage.reduced.empty()) out << " reducing " << Describe(stage.reduced);
+  if (!stage.reduced.empty())
+    out << (stage.is_contraction ? " contracting " : " reducing ") << Describe(stage.reduced);
   out << ":\n";
   for (int id = 0; id < stage.values.size(); ++id) {
     const Value& value = stage.values[id];
@@ -81,6 +82,21 @@ const Result* Stage::ResultIn(BufferId buffer) const {
   const auto found = std::ranges::find_if(
       results, [&](const Result& result) { return result.destination.buffer == buffer; });
   return found == results.end() ? nullptr : &*found;
+}
+
+bool Stage::Varies(int value, int axis) const {
+  std::vector<bool> varies;
+  const Overloaded is_varying{
+      [](const Scalar&) { return false; },
+      [&](const Index& index) { return index.DependsOn(axis); },
+      [&](const Access& load) { return load.offset.DependsOn(axis); },
+      [&](const Map& map) {
+        return std::ranges::any_of(map.operands, [&](int operand) { return varies[operand]; });
+      },
+  };
+  while (varies.size() <= value)
+    varies.push_back(std::visit(is_varying, values[varies.size()].kind));
+  return varies.back();
 }
 
 int Stage::cost() const {

@@ -75,6 +75,9 @@ struct Stage {
   std::vector<Axis> reduced;
   std::vector<Value> values;
   std::vector<Result> results;
+  // If so, its one result sums the products of two values, each of which serves several sums. A
+  // product need not be rounded before it is added.
+  bool is_contraction = false;
 
   // The inner axes, then the reduced ones.
   std::vector<Axis> loops() const;
@@ -82,6 +85,8 @@ struct Stage {
   // The stores, then the loads.
   std::vector<TypedAccess> accesses() const;
   const Result* ResultIn(BufferId buffer) const;
+  // Whether the value at position `value` changes along `axis`.
+  bool Varies(int value, int axis) const;
   // About how many instructions one point takes.
   int cost() const;
 

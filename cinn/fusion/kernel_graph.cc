@@ -13,6 +13,8 @@ std::string Describe(const Buffer& buffer) {
     case Buffer::Role::kInput: return Cat("input ", buffer.position);
     case Buffer::Role::kOutput: return Cat("output ", buffer.position);
     case Buffer::Role::kConstant: return "constant";
+    case Buffer::Role::kRandomKey: return "random key";
+    case Buffer::Role::kIndexFault: return "index fault";
     case Buffer::Role::kTile: return "tile";
     case Buffer::Role::kTemporary:
     case Buffer::Role::kUnused: break;
@@ -20,7 +22,34 @@ std::string Describe(const Buffer& buffer) {
   return "temporary";
 }
 
+void Print(std::ostream& out, const RoutineStep& step) {
+  out << "  b" << step.result << " = " << step.call << " on ";
+  out << Join(step.operands, ", ", [](BufferId id) { return Cat("b", id); });
+  out << (step.call.updates_in_place() ? " in place\n" : "\n");
+}
+
 }  // namespace
+
+std::vector<BufferId> KernelNode::Reads() const {
+  std::vector<BufferId> buffers;
+  if (routine) {
+    buffers = routine->operands;
+    if (routine->call.updates_in_place()) buffers.push_back(routine->result);
+  }
+  for (const Stage& stage : kernel.stages) {
+    for (const Access& load : stage.loads()) buffers.push_back(load.buffer);
+  }
+  return buffers;
+}
+
+std::vector<BufferId> KernelNode::Writes() const {
+  std::vector<BufferId> buffers;
+  if (routine) buffers.push_back(routine->result);
+  for (const Stage& stage : kernel.stages) {
+    for (const Result& result : stage.results) buffers.push_back(result.destination.buffer);
+  }
+  return buffers;
+}
 
 BufferId KernelGraph::Add(Buffer buffer) {
   buffers.push_back(std::move(buffer));
@@ -48,7 +77,11 @@ std::ostream& operator<<(std::ostream& out, const KernelGraph& graph) {
       out << "  not fused with kernel " << positions.at(refusal.other) << ": " << refusal.reason
           << "\n";
     }
-    out << node.kernel;
+    if (node.routine) {
+      Print(out, *node.routine);
+    } else {
+      out << node.kernel;
+    }
   }
   return out;
 }

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "cinn/fusion/kernel.h"
+#include "cinn/prim/routine.h"
+#include "cinn/runtime/call_state.h"
 #include "cinn/runtime/tensor.h"
 
 namespace cinn::fusion {
@@ -13,14 +15,16 @@ struct Buffer {
     kInput,
     kOutput,
     kConstant,
-    kTemporary,  // Passes between kernels.
-    kTile,       // Passes between stages, and holds the elements of one outer point.
-    kUnused,     // Fusion left nothing to store.
+    kRandomKey,
+    kIndexFault,  // Receives an index that is out of range.
+    kTemporary,   // Passes between kernels.
+    kTile,        // Passes between stages, and holds the elements of one outer point.
+    kUnused,      // Fusion left nothing to store.
   };
 
   Role role;
   TensorType type;
-  int position = 0;  // Among the inputs, the outputs or KernelGraph::constants.
+  int position = 0;  // Among the inputs, outputs, constants or index checks.
 };
 
 // Why a kernel was not fused with another that writes or also reads one of its operands.
@@ -29,16 +33,28 @@ struct Refusal {
   std::string reason;
 };
 
+struct RoutineStep {
+  prim::Call call;
+  std::vector<BufferId> operands;  // Those that the routine sees.
+  BufferId result;
+};
+
 struct KernelNode {
-  int id;  // Stays the same when nodes are inserted or removed.
-  Kernel kernel;
+  int id;                             // Stays the same when nodes are inserted or removed.
+  Kernel kernel;                      // Has no stages if there is a routine.
   std::vector<std::string_view> ops;  // The kinds of op that it computes.
   std::vector<Refusal> refusals;
+  std::optional<RoutineStep> routine;
+
+  // With repeats.
+  std::vector<BufferId> Reads() const;
+  std::vector<BufferId> Writes() const;
 };
 
 struct KernelGraph {
   std::vector<Buffer> buffers;
   std::vector<Tensor> constants;
+  std::vector<IndexCheck> index_checks;
   std::vector<KernelNode> nodes;  // In an order in which they can run.
 
   BufferId Add(Buffer buffer);

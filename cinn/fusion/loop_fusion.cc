@@ -46,6 +46,7 @@ bool CanForwardAll(const Stage& host, const Stage& guest) {
 }
 
 bool TryAbsorb(Stage& host, const Stage& stage) {
+  if (host.is_contraction || stage.is_contraction) return false;
   const std::optional<Renaming> pairs = PairLoops(host, stage);
   if (!pairs) return false;
   Stage guest = stage;

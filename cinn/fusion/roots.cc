@@ -54,6 +54,13 @@ class RootChooser {
         demands_(nodes_.size()),
         stage_costs_(nodes_.size()) {
     for (const NodeId output : graph.outputs) is_root_[output] = true;
+    for (NodeId id = 0; id < nodes_.size(); ++id) {
+      const Node& node = nodes_[id];
+      const auto* call = node.As<prim::Call>();
+      if (call != nullptr || node.reduced_axes() != nullptr) is_root_[id] = true;
+      if (call == nullptr) continue;
+      for (const NodeId operand : SeenOperands(node)) is_root_[operand] = true;
+    }
   }
 
   std::vector<bool> Choose() && {
@@ -97,7 +104,6 @@ class RootChooser {
       for (const NodeId operand : DistinctOperands(node)) {
         // A costly value with several users is stored as soon as one of them is repeated.
         const bool is_stored = is_root_[operand] || IsGiven(nodes_[operand]) ||
-                               nodes_[operand].As<prim::Reduce>() != nullptr ||
                                (users[operand] > 1 && !cones_[operand].is_cheap());
         const Cone part = is_stored ? Cone{.full_loads = 1} : cones_[operand];
         cone.cost = std::min(cone.cost + part.cost, kMaxKernelCost);
@@ -116,7 +122,6 @@ class RootChooser {
   bool ShouldStore(NodeId id) const {
     const Node& node = nodes_[id];
     const Demand& demand = demands_[id];
-    if (node.As<prim::Reduce>() != nullptr) return true;
     if (prim::IsTooIntricate(*demand.coordinates)) return true;
     // Storing a broadcast would take more memory than storing its operand.
     if (Enlarges(node)) return false;
@@ -129,9 +134,13 @@ class RootChooser {
 
   void PassDemandOn(NodeId id) {
     const Node& node = nodes_[id];
+    std::span<const NodeId> operands = node.operands;
+    if (node.As<prim::Call>() != nullptr) {
+      operands = operands.first(operands.size() - SeenOperands(node).size());
+    }
     Demand demand = std::move(demands_[id]);
     if (is_root_[id]) {
-      const bool reduces = node.As<prim::Reduce>() != nullptr;
+      const bool reduces = node.reduced_axes() != nullptr;
       const Shape& domain = (reduces ? nodes_[node.operands.front()] : node).type.shape;
       demand = {.stage = id,
                 .coordinates = Share(prim::AxisVariables(domain)),
@@ -141,7 +150,7 @@ class RootChooser {
       demand.coordinates = Share(prim::Apply(*view, *demand.coordinates));
     }
     stage_costs_[demand.stage] += OwnCost(node);
-    for (const NodeId operand : node.operands) {
+    for (const NodeId operand : operands) {
       const bool is_new_load = IsGiven(nodes_[operand]) && demands_[operand].stage != demand.stage;
       if (is_new_load) stage_costs_[demand.stage] += kAccessCost;
       demands_[operand].Add(demand);
@@ -164,7 +173,13 @@ class RootChooser {
 std::vector<bool> ChooseRoots(const prim::Graph& graph) { return RootChooser(graph).Choose(); }
 
 bool IsGiven(const Node& node) {
-  return node.As<prim::Input>() != nullptr || node.As<prim::Literal>() != nullptr;
+  return node.As<prim::Input>() != nullptr || node.As<prim::Literal>() != nullptr ||
+         node.As<prim::RandomKey>() != nullptr;
+}
+
+std::span<const NodeId> SeenOperands(const Node& call) {
+  return std::span(call.operands)
+      .subspan(std::get<prim::Call>(call.kind).updates_in_place() ? 1 : 0);
 }
 
 }  // namespace cinn::fusion

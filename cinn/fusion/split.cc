@@ -43,7 +43,7 @@ void SplitReductions(KernelGraph& graph, const SplitChooser& choose) {
   int next_id = 0;
   for (const KernelNode& node : graph.nodes) next_id = std::max(next_id, node.id + 1);
   for (KernelNode& node : std::exchange(graph.nodes, {})) {
-    if (const std::optional<Split> split = choose(node.kernel)) {
+    if (const std::optional<Split> split = node.routine ? std::nullopt : choose(node.kernel)) {
       graph.nodes.push_back({next_id, TakePartialKernel(graph, node.kernel, *split), node.ops});
       node.refusals.push_back({next_id++, "that one reduces pieces in parallel for this one"});
     }

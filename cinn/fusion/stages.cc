@@ -25,22 +25,29 @@ class StageBuilder {
   KernelNode Build(NodeId root, BufferId destination) && {
     const Node& node = nodes_[root];
     const bool is_copy = buffers_[root] != kNotStored;
-    const auto* reduce = is_copy ? nullptr : node.As<prim::Reduce>();
-    const NodeId source = reduce != nullptr ? node.operands.front() : root;
-    const Shape& domain = nodes_[source].type.shape;
+    const Axes* reduced = is_copy ? nullptr : node.reduced_axes();
+    const Shape& domain = (reduced != nullptr ? nodes_[node.operands.front()] : node).type.shape;
 
     Kernel kernel;
     Coordinates kept;
     for (const int64_t extent : domain) {
       const Axis axis = kernel.NewAxis(extent);
-      const bool is_reduced = reduce != nullptr && std::ranges::count(reduce->axes, axis.id) > 0;
+      const bool is_reduced = reduced != nullptr && std::ranges::count(*reduced, axis.id) > 0;
       if (!is_reduced) kept.push_back(axis.variable());
       if (extent > 1) (is_reduced ? stage_.reduced : kernel.outer).push_back(axis);
     }
-    Result result{.value = ValueAt(source, prim::AxisVariables(domain)),
-                  .destination = {destination, Flatten(kept, node.type.shape)},
+    const Coordinates position = prim::AxisVariables(domain);
+    Result result{.destination = {destination, Flatten(kept, node.type.shape)},
                   .dtype = node.type.dtype};
-    if (reduce != nullptr) result.combiner = reduce->combiner;
+    if (reduced == nullptr) {
+      result.value = ValueAt(root, position);
+    } else if (const auto* reduce = node.As<prim::Reduce>()) {
+      result.value = ValueAt(node.operands.front(), position);
+      result.combiner = reduce->combiner;
+    } else {
+      result.value = Product(node, position, kernel.outer);
+      result.combiner = ScalarOp::kAdd;
+    }
     stage_.results.push_back(std::move(result));
     kernel.stages.push_back(std::move(stage_));
     Normalize(kernel);
@@ -77,6 +84,19 @@ class StageBuilder {
     return stage_.Intern({std::move(map), node.type.dtype});
   }
 
+  // Without reuse of both factors, as in a matrix times a vector, it is a sum like any other.
+  int Product(const Node& contract, const Coordinates& position, const std::vector<Axis>& kept) {
+    const int left = ValueAt(contract.operands[0], position);
+    const int right = ValueAt(contract.operands[1], position);
+    const auto is_reused = [&](int factor, int other) {
+      return std::ranges::any_of(kept, [&](const Axis& axis) {
+        return stage_.Varies(other, axis.id) && !stage_.Varies(factor, axis.id);
+      });
+    };
+    stage_.is_contraction = is_reused(left, right) && is_reused(right, left);
+    return stage_.Intern({Map{ScalarOp::kMul, {left, right}}, contract.type.dtype});
+  }
+
   const std::vector<Node>& nodes_;
   const std::vector<BufferId>& buffers_;
   std::map<std::pair<NodeId, Coordinates>, int> known_;
@@ -97,6 +117,25 @@ NodeId SkipReshape(const prim::Graph& graph, NodeId id) {
   return keeps_order ? node.operands.front() : id;
 }
 
+void SkipReshapesBeforeRoutines(prim::Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (node.As<prim::Call>() == nullptr) continue;
+    for (NodeId& operand : std::span(node.operands).last(SeenOperands(node).size())) {
+      operand = SkipReshape(graph, operand);
+    }
+  }
+}
+
+void AddRoutine(KernelGraph& kernels, const prim::Graph& graph,
+                const std::vector<BufferId>& buffers, const Node& node, BufferId destination) {
+  RoutineStep step{.call = std::get<prim::Call>(node.kind), .result = destination};
+  if (step.call.updates_in_place()) {
+    kernels.nodes.push_back(StageBuilder(graph, buffers).Build(node.operands.front(), destination));
+  }
+  for (const NodeId operand : SeenOperands(node)) step.operands.push_back(buffers[operand]);
+  kernels.nodes.push_back({.ops = {node.origin}, .routine = std::move(step)});
+}
+
 }  // namespace
 
 KernelGraph BuildStages(prim::Graph graph) {
@@ -110,6 +149,7 @@ KernelGraph BuildStages(prim::Graph graph) {
     kernels.Add({Buffer::Role::kOutput, graph.nodes[output].type, position});
     output = SkipReshape(graph, output);
   }
+  SkipReshapesBeforeRoutines(graph);
   prim::RemoveDead(graph);
 
   std::vector<std::vector<BufferId>> destinations(graph.nodes.size());
@@ -127,12 +167,18 @@ KernelGraph BuildStages(prim::Graph graph) {
       const auto position = static_cast<int>(kernels.constants.size());
       buffers[id] = kernels.Add({Buffer::Role::kConstant, node.type, position});
       kernels.constants.push_back(literal->data);
+    } else if (node.As<prim::RandomKey>() != nullptr) {
+      buffers[id] = kernels.Add({Buffer::Role::kRandomKey, node.type});
     } else if (is_root[id] && destinations[id].empty()) {
       destinations[id].push_back(kernels.Add({Buffer::Role::kTemporary, node.type}));
     }
     // The first destination gets the computation, and any other a copy.
     for (const BufferId destination : destinations[id]) {
-      kernels.nodes.push_back(StageBuilder(graph, buffers).Build(id, destination));
+      if (buffers[id] == kNotStored && node.As<prim::Call>() != nullptr) {
+        AddRoutine(kernels, graph, buffers, node, destination);
+      } else {
+        kernels.nodes.push_back(StageBuilder(graph, buffers).Build(id, destination));
+      }
       if (buffers[id] == kNotStored) buffers[id] = destination;
     }
   }

@@ -29,9 +29,7 @@ void ShrinkToTile(Kernel& kernel, const Stage& writer, const Access stored, Buff
 std::vector<const Kernel*> LastReaders(const KernelGraph& graph) {
   std::vector<const Kernel*> readers(graph.buffers.size());
   for (const KernelNode& node : graph.nodes) {
-    for (const Stage& stage : node.kernel.stages) {
-      for (const Access& load : stage.loads()) readers[load.buffer] = &node.kernel;
-    }
+    for (const BufferId buffer : node.Reads()) readers[buffer] = &node.kernel;
   }
   return readers;
 }

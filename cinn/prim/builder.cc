@@ -22,6 +22,15 @@ Shape CommonShape(const std::vector<Value>& operands) {
   return common;
 }
 
+// The axes ascend.
+TensorType WithoutAxes(const TensorType& source, const Axes& axes) {
+  TensorType result{source.dtype, {}};
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (!std::ranges::binary_search(axes, axis)) result.shape.push_back(source.shape[axis]);
+  }
+  return result;
+}
+
 }  // namespace
 
 Value Value::Apply(ScalarOp op, std::initializer_list<Value> operands) {
@@ -60,6 +69,8 @@ Value Builder::Literal(const Tensor& data) {
 }
 
 Value Builder::Iota(int64_t length) { return Add({prim::Iota{}, {kInt64, {length}}}); }
+
+Value Builder::RandomKey() { return Add({prim::RandomKey{}, {kUInt64, {}}}); }
 
 Value Builder::Map(ScalarOp op, const std::vector<Value>& operands) {
   Node node{prim::Map{op}, {ResultType(op, operands.back().dtype()), CommonShape(operands)}};
@@ -105,13 +116,28 @@ Value Builder::Broadcast(Value x, const Shape& shape) {
   return Broadcast(x, shape, axes);
 }
 
+Value Builder::Pad(Value x, const Shape& before, const Shape& after, Scalar value) {
+  const TensorType source = x.type();
+  Shape shape = source.shape;
+  for (int axis = 0; axis < source.rank(); ++axis) shape[axis] += before[axis] + after[axis];
+  if (shape == source.shape) return x;
+  const Value filler = Fill({source.dtype, shape}, value);
+  if (source.num_elements() == 0) return filler;
+  std::vector<Index> nearest = AxisVariables(shape);
+  Value is_inside = Fill({kBool, shape}, true);
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (shape[axis] == source.shape[axis]) continue;
+    nearest[axis] = Min(Min(Index(before[axis]) - nearest[axis], 0) * -1, source.shape[axis] - 1);
+    const Value position = Broadcast(Iota(shape[axis]), shape, {axis}) - before[axis];
+    is_inside = is_inside & (position >= 0) & (position < source.shape[axis]);
+  }
+  return Select(is_inside, View(x, shape, std::move(nearest)), filler);
+}
+
 Value Builder::Reduce(ScalarOp combiner, Value x, Axes axes) {
   std::ranges::sort(axes);
   const TensorType source = x.type();
-  TensorType result{source.dtype, {}};
-  for (int axis = 0; axis < source.rank(); ++axis) {
-    if (!std::ranges::binary_search(axes, axis)) result.shape.push_back(source.shape[axis]);
-  }
+  const TensorType result = WithoutAxes(source, axes);
   if (source.num_elements() == 0) return Fill(result, Identity(combiner, source.dtype));
   if (source.num_elements() == result.num_elements()) return Reshape(x, result.shape);
   return Add({prim::Reduce{combiner, std::move(axes)}, result, {x.id()}});
@@ -121,6 +147,31 @@ Value Builder::ReduceKeepingDims(ScalarOp combiner, Value x, const Axes& axes) {
   Shape shape = x.shape();
   for (const int64_t axis : axes) shape.at(axis) = 1;
   return Reshape(Reduce(combiner, x, axes), shape);
+}
+
+Value Builder::Contract(Value x, Value y, Axes axes) {
+  std::ranges::sort(axes);
+  const TensorType source = x.type();
+  const TensorType result = WithoutAxes(source, axes);
+  if (source.num_elements() == 0) return Fill(result, 0);
+  if (source.num_elements() == result.num_elements()) return Reshape(x * y, result.shape);
+  return Add({prim::Contract{std::move(axes)}, result, {x.id(), y.id()}});
+}
+
+Value Builder::Call(const Routine& routine, const std::vector<Value>& operands,
+                    const TensorType& result) {
+  prim::Call call{.routine = routine, .result = result};
+  Node node{.type = result};
+  for (const Value& operand : operands) {
+    Check(operand.type().num_elements() > 0 || result.num_elements() == 0, origin_,
+          ": a routine gets an empty operand");
+    call.operands.push_back(operand.type());
+    node.operands.push_back(operand.id());
+  }
+  Check(!call.updates_in_place() || call.operands.front() == result, origin_,
+        ": an update changes the type");
+  node.kind = std::move(call);
+  return Add(std::move(node));
 }
 
 Graph Builder::Finish(const std::vector<Value>& outputs) && {

@@ -44,6 +44,7 @@ class Builder {
   // Shares the elements, which must not change afterwards.
   Value Literal(const Tensor& data);
   Value Iota(int64_t length);
+  Value RandomKey();
 
   // Any op but the two casts. Operands broadcast as in NumPy.
   Value Map(ScalarOp op, const std::vector<Value>& operands);
@@ -60,10 +61,19 @@ class Builder {
   // Aligns the trailing axes.
   Value Broadcast(Value x, const Shape& shape);
 
+  // Puts before[i] and after[i] elements of `value` around axis i. Neither is negative.
+  Value Pad(Value x, const Shape& before, const Shape& after, Scalar value);
+
   // Drops `axes`, which are distinct and not negative. No axes means no reduction.
   Value Reduce(ScalarOp combiner, Value x, Axes axes);
   // Leaves each of `axes` with extent 1.
   Value ReduceKeepingDims(ScalarOp combiner, Value x, const Axes& axes);
+
+  // The sum of x * y along `axes`, which it drops. Both have one shape, and are float32 or float64.
+  Value Contract(Value x, Value y, Axes axes);
+
+  // No operand may be empty unless the result is.
+  Value Call(const Routine& routine, const std::vector<Value>& operands, const TensorType& result);
 
   const Node& node(Value value) const { return graph_.nodes[value.id()]; }
   Graph Finish(const std::vector<Value>& outputs) &&;

@@ -55,6 +55,14 @@ void VerifyReduce(const TensorType& source, const Node& node, const Reduce& redu
   Check(problem.empty(), node.origin, ": reduce by ", Name(reduce.combiner), ": ", problem);
 }
 
+void VerifyContract(const Graph& graph, const Node& node, const Contract& contract) {
+  const TensorType& source = graph.nodes[node.operands.at(0)].type;
+  Check(source == graph.nodes[node.operands.at(1)].type, node.origin,
+        ": the factors differ in type");
+  Check(IsFloat(source.dtype), node.origin, ": the factors are not floats");
+  VerifyReduce(source, node, {ScalarOp::kAdd, contract.axes});
+}
+
 std::string Describe(const Node& node) {
   const std::string operands = Join(node.operands, ", ", [](NodeId id) { return Cat("%", id); });
   return std::visit(Overloaded{
@@ -62,6 +70,7 @@ std::string Describe(const Node& node) {
                         [](const Fill& fill) { return Cat("fill ", fill.value); },
                         [](const Literal&) { return Cat("literal"); },
                         [](const Iota&) { return Cat("iota"); },
+                        [](const RandomKey&) { return Cat("random key"); },
                         [&](const Map& map) { return Cat(Name(map.op), " ", operands); },
                         [&](const View& view) {
                           return Cat("view ", operands, "[", Join(view.coordinates), "]");
@@ -70,11 +79,21 @@ std::string Describe(const Node& node) {
                           return Cat("reduce ", operands, " by ", Name(reduce.combiner), " over ",
                                      ToString(reduce.axes));
                         },
+                        [&](const Contract& contract) {
+                          return Cat("contract ", operands, " over ", ToString(contract.axes));
+                        },
+                        [&](const Call& call) { return Cat("call ", call, " on ", operands); },
                     },
                     node.kind);
 }
 
 }  // namespace
+
+const Axes* Node::reduced_axes() const {
+  if (const auto* reduce = As<Reduce>()) return &reduce->axes;
+  if (const auto* contract = As<Contract>()) return &contract->axes;
+  return nullptr;
+}
 
 std::vector<Index> AxisVariables(const Shape& shape) {
   std::vector<Index> variables;
@@ -124,12 +143,15 @@ std::string StructuralKey(const Node& node) {
                    key.append(static_cast<const char*>(literal.data.data()), node.type.num_bytes());
                  },
                  [](const Iota&) {},
+                 [](const RandomKey&) {},
                  [&](const Map& map) { AppendBytes(key, map.op); },
                  [&](const View& view) { key += Join(view.coordinates) + ";"; },
                  [&](const Reduce& reduce) {
                    AppendBytes(key, reduce.combiner);
                    AppendList(key, reduce.axes);
                  },
+                 [&](const Contract& contract) { AppendList(key, contract.axes); },
+                 [&](const Call& call) { key += Cat(call, ";"); },
              },
              node.kind);
   return key;
@@ -155,6 +177,7 @@ void Verify(const Graph& graph) {
     if (const auto* reduce = node.As<Reduce>()) {
       VerifyReduce(graph.nodes[node.operands.at(0)].type, node, *reduce);
     }
+    if (const auto* contract = node.As<Contract>()) VerifyContract(graph, node, *contract);
   }
   for (const NodeId output : graph.outputs) {
     Check(output >= 0 && output < graph.nodes.size(), "output %", output, " is not defined");

@@ -9,6 +9,7 @@
 #include "cinn/common/scalar_op.h"
 #include "cinn/common/tensor_type.h"
 #include "cinn/index/index.h"
+#include "cinn/prim/routine.h"
 #include "cinn/runtime/tensor.h"
 
 namespace cinn::prim {
@@ -34,6 +35,9 @@ struct Literal {
 // The int64 values 0, 1, 2... of a 1-D tensor.
 struct Iota {};
 
+// A uint64 of shape [] that differs from call to call.
+struct RandomKey {};
+
 // `op` on each element. All operands have the node's shape.
 struct Map {
   ScalarOp op;
@@ -50,8 +54,14 @@ struct Reduce {
   Axes axes;
 };
 
+// Sums the products of two operands of one shape along `axes`, and drops them. The axes ascend. A
+// product need not be rounded before it is added. The operands are usually broadcasts.
+struct Contract {
+  Axes axes;
+};
+
 struct Node {
-  std::variant<Input, Fill, Literal, Iota, Map, View, Reduce> kind;
+  std::variant<Input, Fill, Literal, Iota, RandomKey, Map, View, Reduce, Contract, Call> kind;
   TensorType type;
   std::vector<NodeId> operands;
   std::string_view origin;  // The op that this came from. Static text, never the user's.
@@ -60,6 +70,9 @@ struct Node {
   const Kind* As() const {
     return std::get_if<Kind>(&kind);
   }
+
+  // Of a Reduce or a Contract; otherwise null.
+  const Axes* reduced_axes() const;
 };
 
 struct Graph {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "cinn/runtime/call_state.h"
 #include "cinn/runtime/executable.h"
 
 namespace cinn {
@@ -21,11 +22,12 @@ class Launcher {
 
 // Where a kernel's argument is during a call.
 struct Location {
-  enum class Space : uint8_t { kInput, kOutput, kConstant, kWorkspace };
+  enum class Space : uint8_t { kInput, kOutput, kConstant, kWorkspace, kCallState };
 
   Space space;
-  int64_t
-      position;  // In the list of inputs, outputs or constants; in the workspace, a byte offset.
+  // In the list of inputs, outputs or constants, or of the state's words. In the workspace, a byte
+  // offset.
+  int64_t position;
 };
 
 struct Step {
@@ -40,16 +42,18 @@ struct ExecutionPlan {
   std::vector<Tensor> constants;
   std::vector<Step> steps;
   int64_t workspace_bytes = 0;
+  std::vector<IndexCheck> index_checks;
+  bool needs_random_key = false;
   // A call takes a few microseconds at most, so releasing a lock around it would not pay.
   bool is_brief = false;
 
-  // For the host. Checks nothing. `input_data` and `output_data` are contiguous and of the types
-  // above. Outputs overlap nothing, and those of kMinPooledBytes or more come from Allocate.
+  // For the host. Checks only indices. `input_data` and `output_data` are contiguous and of the
+  // types above. Outputs overlap nothing, and those of kMinPooledBytes or more come from Allocate.
   void Run(const void* const* input_data, void* const* output_data) const;
 
   // Launches each step, on memory that the caller has placed where the kernels run.
   void Launch(const void* const* input_data, void* const* output_data, void* workspace,
-              Stream stream) const;
+              void* call_state, Stream stream) const;
 };
 
 // Lets language bindings check and allocate their own arrays, and skip Tensor.

@@ -1,5 +1,6 @@
 #include "cinn/compile/driver.h"
 #include "cinn/graph/variable.h"
+#include "cinn/runtime/random_seed.h"
 #include "cinn/runtime/threads.h"
 #include "python/bindings/arrays.h"
 #include "python/bindings/bindings.h"
@@ -48,5 +49,7 @@ PYBIND11_MODULE(_core, module) {
   module.def(
       "_canonical_dtype", [](std::string_view name) { return cinn::Name(cinn::ParseDType(name)); },
       py::arg("name"));
+  module.def("_random_seed", cinn::RandomSeed);
+  module.def("_set_random_seed", cinn::SetRandomSeed, py::arg("seed"));
   module.def("_compilation_count", cinn::CompilationCount);
 }

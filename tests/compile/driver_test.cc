@@ -63,6 +63,7 @@ class TinyCacheBackend final : public Backend {
       std::span<const ir::Function> functions) const override {
     return HostBackend().Compile(functions);
   }
+  RoutineCode Compile(const prim::Call& call) const override { return HostBackend().Compile(call); }
   std::vector<std::string_view> listings() const override { return {}; }
   std::string List(const ir::Function& /*function*/, std::string_view /*listing*/) const override {
     return "";

@@ -15,6 +15,14 @@ StageEmitter::StageEmitter(ir::Builder& builder, const schedule::Schedule& kerne
       is_streamed_(kernel.is_streamed),
       cpu_(cpu) {}
 
+StageEmitter::StageEmitter(const StageEmitter& owner, const fusion::Stage& stage,
+                           const schedule::StageSchedule& schedule)
+    : builder_(owner.builder_),
+      stage_(stage),
+      schedule_(schedule),
+      is_streamed_(owner.is_streamed_),
+      cpu_(owner.cpu_) {}
+
 const fusion::Axis& StageEmitter::vector_axis() const {
   const fusion::Axis* inner = fusion::FindAxis(stage_.inner, schedule_.vector_axis);
   return inner != nullptr ? *inner : *fusion::FindAxis(stage_.reduced, schedule_.vector_axis);

@@ -13,6 +13,9 @@ class StageEmitter {
 
   StageEmitter(ir::Builder& builder, const schedule::Schedule& kernel, size_t position,
                const schedule::CpuInfo& cpu);
+  // For a stage that does part of the work of `owner`'s.
+  StageEmitter(const StageEmitter& owner, const fusion::Stage& stage,
+               const schedule::StageSchedule& schedule);
 
   ir::Builder& builder() const { return builder_; }
   const fusion::Stage& stage() const { return stage_; }

@@ -1,0 +1,15 @@
+#include "backends/llvm/routines/routines.h"
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+
+namespace cinn::llvm_backend {
+
+RoutineCode CompileRoutine(const prim::Sort&, const prim::Call& call) {
+  throw InternalError(Cat("no code for ", call));
+}
+
+RoutineCode CompileRoutine(const prim::ArgSort&, const prim::Call& call) {
+  throw InternalError(Cat("no code for ", call));
+}
+
+}  // namespace cinn::llvm_backend
