@@ -76,6 +76,8 @@ HostCpu DetectHostCpu() {
   }
   cpu.info.min_masked_bytes = MinMaskedBytes(cpu.info.vector_bytes);
   cpu.info.has_scale_by_power_of_two = cpu.info.vector_bytes == 64;
+  cpu.info.vector_registers = cpu.info.vector_bytes == 64 ? 32 : 16;
+  cpu.info.has_mul_add = cpu.info.vector_bytes >= 32;
   // On these a core streams more slowly than it prefetches and stores.
   const llvm::StringRef core = llvm::sys::getHostCPUName();
   cpu.info.has_fast_streaming_stores =

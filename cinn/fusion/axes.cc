@@ -89,7 +89,7 @@ void Join(const Scope& scope, const std::pair<Axis, Axis>& pair, int id) {
 bool JoinOnePair(Kernel& kernel, const Scope& scope) {
   for (const Axis& major : *scope.axes) {
     for (const Axis& minor : *scope.axes) {
-      if (major.id == minor.id) continue;
+      if (major.id == minor.id || minor.count != minor.extent) continue;
       bool is_contiguous = true;
       scope.ForEachIndex([&](const Index& index) {
         is_contiguous = is_contiguous && IsContiguous(index, major, minor);
@@ -156,6 +156,11 @@ void JoinOuterAxes(Kernel& kernel) {
 void JoinLoops(Stage& stage, int major, int minor, int id) {
   std::vector<Axis>& axes = FindAxis(stage.inner, minor) != nullptr ? stage.inner : stage.reduced;
   Join({&axes, {&stage, 1}}, {*FindAxis(axes, major), *FindAxis(axes, minor)}, id);
+}
+
+void JoinContiguousLoops(Kernel& kernel, Stage& stage) {
+  while (JoinOnePair(kernel, {&stage.inner, {&stage, 1}})) {
+  }
 }
 
 std::pair<Axis, Axis> CutIntoPieces(Kernel& kernel, std::span<Stage> stages, const Axis& axis,

@@ -17,6 +17,9 @@ void JoinOuterAxes(Kernel& kernel);
 // `minor` must be its extent.
 void JoinLoops(Stage& stage, int major, int minor, int id);
 
+// Joins the inner axes of a stage that are contiguous in every access. `kernel` gives the new ids.
+void JoinContiguousLoops(Kernel& kernel, Stage& stage);
+
 // Cuts `axis` into pieces of `length`, of which the last may be shorter. Returns the axis that
 // counts the pieces and the one within a piece, and makes `stages` use them. The caller puts them
 // in the place of `axis`. Normalize cannot be used after an uneven cut.

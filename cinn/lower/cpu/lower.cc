@@ -4,7 +4,6 @@
 #include "cinn/lower/values.h"
 
 namespace cinn::lower {
-namespace {
 
 void LowerStage(const StageEmitter& emitter, const Point& task) {
   using enum schedule::StageSchedule::Pattern;
@@ -14,10 +13,9 @@ void LowerStage(const StageEmitter& emitter, const Point& task) {
     case kOuterReduction: LowerOuterReduction(emitter, task); break;
     case kOuterReductionByRows: LowerOuterReductionByRows(emitter, task); break;
     case kTranspose: LowerTranspose(emitter, task); break;
+    case kContraction: LowerContraction(emitter, task); break;
   }
 }
-
-}  // namespace
 
 ir::Function LowerKernel(const schedule::Schedule& schedule, const schedule::CpuInfo& cpu) {
   const fusion::ClosedKernel& kernel = schedule.kernel;

@@ -24,46 +24,79 @@ void TransposeRegisters(ir::Builder& builder, std::vector<ir::Value>& rows) {
   }
 }
 
+class Transposer {
+ public:
+  explicit Transposer(const StageEmitter& emitter)
+      : emitter_(emitter),
+        builder_(emitter.builder()),
+        along_(emitter.stage().inner.end()[-2]),
+        across_(emitter.stage().inner.back()),
+        side_(emitter.schedule().lanes),
+        reading_{.values = emitter.stage().values} {}
+
+  void CopyPlane(const Point& plane) const {
+    const Index rows = plane.Locate(across_.count);
+    if (!emitter_.schedule().has_padded_destination) {
+      Sweep(builder_, plane, across_, side_, 1, [&](const std::vector<Point>& group) {
+        const Index first = group.front().coordinates[across_.id].Substitute(ir::kLane, 0);
+        CopyBand(plane, first, group.front().active, [&](int row) { return first + row; });
+      });
+      return;
+    }
+    const bool is_ragged = rows.range().min % side_ != 0 || rows.range().max % side_ != 0;
+    builder_.For((rows + side_ - 1) / side_, [&](const Index& band) {
+      // Past the last row, that one is read again, so one loop serves all bands.
+      CopyBand(plane, band * side_, side_, [&](int row) {
+        const Index wanted = band * side_ + row;
+        return is_ragged ? rows - 1 + Min(wanted - rows + 1, 0) : wanted;
+      });
+    });
+  }
+
+ private:
+  void CopyBand(const Point& plane, const Index& first_row, int rows,
+                const std::function<Index(int row)>& source_row) const {
+    const fusion::Result& result = emitter_.stage().results.front();
+    Sweep(builder_, plane, along_, side_, 1, [&](const std::vector<Point>& group) {
+      const Point& column = group.front();
+      std::vector<ir::Value> block;
+      block.reserve(side_);
+      for (int row = 0; row < side_; ++row) {
+        block.push_back(row < rows ? Read(column.With(across_.id, source_row(row)))
+                                   : block.front());
+      }
+      TransposeRegisters(builder_, block);
+      const Index first_column = column.coordinates[along_.id].Substitute(ir::kLane, 0);
+      for (int row = 0; row < column.active; ++row) {
+        Point point = column.With(along_.id, first_column + row)
+                          .With(across_.id, first_row + Index::Variable(ir::kLane, rows));
+        point.active = rows;
+        Store(builder_, result.destination, point, block[row].Cast(result.dtype));
+      }
+    });
+  }
+
+  ir::Value Read(const Point& point) const {
+    const StageEmitter reader(emitter_, reading_, emitter_.schedule());
+    return builder_.Splat(reader.Emit({point}).front()[emitter_.stage().results.front().value],
+                          side_);
+  }
+
+  const StageEmitter& emitter_;
+  ir::Builder& builder_;
+  const fusion::Axis& along_;
+  const fusion::Axis& across_;
+  int side_;
+  fusion::Stage reading_;  // Stores nothing.
+};
+
 }  // namespace
 
-// The tile is padded to whole blocks, so only the loads need care at its edges.
 void LowerTranspose(const StageEmitter& emitter, const Point& task) {
-  ir::Builder& builder = emitter.builder();
-  const fusion::Stage& stage = emitter.stage();
-  const fusion::Axis& along = stage.inner[0];
-  const fusion::Axis& across = stage.inner[1];
-  const auto& source = std::get<fusion::Access>(stage.values.front().kind);
-  const fusion::Access& tile = stage.results.front().destination;
-  const int side = emitter.schedule().lanes;
-  const Index rows = task.Locate(across.count);
-
-  const auto copy_block = [&](const Point& column, const Index& first_row) {
-    std::vector<ir::Value> block;
-    for (int row = 0; row < side; ++row) {
-      // Past the last row, that one is read again.
-      Index clamped = first_row + row;
-      if (rows.range().min % side != 0 || rows.range().max % side != 0) {
-        clamped = rows - 1 + Min(clamped - rows + 1, 0);
-      }
-      const Point point = column.With(across.id, clamped);
-      block.push_back(builder.Splat(Load(builder, source, point, emitter.cpu()), side));
-      for (const fusion::Access& line : emitter.schedule().prefetches) {
-        builder.Prefetch(line.buffer, point.Locate(line.offset).Substitute(ir::kLane, 0));
-      }
-    }
-    TransposeRegisters(builder, block);
-    const Index first_column = column.coordinates[along.id].Substitute(ir::kLane, 0);
-    for (int row = 0; row < column.active; ++row) {
-      Point point = column.With(along.id, first_column + row)
-                        .With(across.id, first_row + Index::Variable(ir::kLane, side));
-      point.active = side;
-      Store(builder, tile, point, block[row]);
-    }
-  };
-  builder.For((rows + side - 1) / side, [&](const Index& band) {
-    Sweep(builder, task, along, side, 1,
-          [&](const std::vector<Point>& group) { copy_block(group.front(), band * side); });
-  });
+  const std::span<const fusion::Axis> loops = emitter.stage().inner;
+  const Transposer transposer(emitter);
+  ForEach(emitter.builder(), task, loops.first(loops.size() - 2), schedule::kNoAxis,
+          [&](const Point& plane) { transposer.CopyPlane(plane); });
 }
 
 }  // namespace cinn::lower

@@ -84,7 +84,8 @@ std::optional<int64_t> DistanceAhead(const Stage& stage, const StageSchedule& sc
     return access.offset.Stride(loops.back().id) * schedule.lanes;
   }
   if (schedule.lanes == 1 || access.offset.Stride(schedule.vector_axis) != 1 ||
-      schedule.pattern == Pattern::kOuterReductionByRows) {
+      schedule.pattern == Pattern::kOuterReductionByRows ||
+      schedule.pattern == Pattern::kContraction) {
     return std::nullopt;
   }
   const int64_t elements = kPrefetchBytes / SizeOf(access.dtype);

@@ -8,12 +8,14 @@ namespace cinn::schedule {
 // depend on that.
 struct CpuInfo {
   int vector_bytes = 16;
+  int vector_registers = 16;
   int64_t l1_bytes = int64_t{32} << 10;
   int64_t l2_bytes = int64_t{1} << 20;
   int64_t last_level_bytes = int64_t{32} << 20;
   // Narrower elements have no masked load or store, and are then moved one at a time.
   int min_masked_bytes = 1;
   bool has_fast_streaming_stores = true;
+  bool has_mul_add = false;
   bool has_scale_by_power_of_two = false;
 };
 

@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "cinn/schedule/cpu/contraction.h"
 #include "cinn/schedule/cpu/schedule.h"
 
 namespace cinn::schedule {
@@ -12,9 +13,37 @@ std::string_view Name(StageSchedule::Pattern pattern) {
     case kOuterReduction: return "outer reduction";
     case kOuterReductionByRows: return "outer reduction by rows";
     case kTranspose: return "transpose";
+    case kContraction: return "contraction";
     case kPointwise: break;
   }
   return "pointwise";
+}
+
+void Print(std::ostream& out, const StageSchedule& stage) {
+  out << Name(stage.pattern);
+  if (stage.vector_axis != kNoAxis) {
+    out << ", " << stage.lanes << " lanes along i" << stage.vector_axis << ", unrolled "
+        << stage.unroll << " times";
+  }
+  if (stage.has_wide_accumulators) out << ", wide accumulators";
+  for (const fusion::Access& line : stage.prefetches) {
+    out << ", prefetching b" << line.buffer << "[" << line.offset << "]";
+  }
+  out << "\n";
+}
+
+void Print(std::ostream& out, std::string_view purpose, const std::optional<Copy>& copy) {
+  if (!copy) return;
+  out << "    " << purpose << " to b" << copy->stage.results.front().destination.buffer << ": ";
+  Print(out, copy->schedule);
+}
+
+void Print(std::ostream& out, const ContractionSchedule& plan) {
+  out << "    " << plan.tile_rows << " rows along i" << plan.row_axis << ", in blocks of "
+      << fusion::NumPoints(plan.depth) << " terms\n";
+  Print(out, "packs the scalars", plan.pack_scalars);
+  Print(out, "packs the vectors", plan.pack_vectors);
+  Print(out, "copies the sums", plan.write_out);
 }
 
 }  // namespace
@@ -23,16 +52,9 @@ std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
   out << schedule.kernel;
   for (size_t position = 0; position < schedule.stages.size(); ++position) {
     const StageSchedule& stage = schedule.stages[position];
-    out << "  stage " << position << ": " << Name(stage.pattern);
-    if (stage.vector_axis != kNoAxis) {
-      out << ", " << stage.lanes << " lanes along i" << stage.vector_axis << ", unrolled "
-          << stage.unroll << " times";
-    }
-    if (stage.has_wide_accumulators) out << ", wide accumulators";
-    for (const fusion::Access& line : stage.prefetches) {
-      out << ", prefetching b" << line.buffer << "[" << line.offset << "]";
-    }
-    out << "\n";
+    out << "  stage " << position << ": ";
+    Print(out, stage);
+    if (stage.contraction != nullptr) Print(out, *stage.contraction);
   }
   for (size_t buffer = 0; buffer < schedule.is_streamed.size(); ++buffer) {
     if (schedule.is_streamed[buffer]) out << "  stores to b" << buffer << " bypass the cache\n";

@@ -4,6 +4,9 @@
 
 #include "cinn/fusion/axes.h"
 #include "cinn/schedule/cpu/cache_hints.h"
+#include "cinn/schedule/cpu/contraction.h"
+#include "cinn/schedule/cpu/contraction_model.h"
+#include "cinn/schedule/cpu/contraction_tasks.h"
 #include "cinn/schedule/cpu/tiling.h"
 #include "cinn/schedule/cpu/traffic.h"
 #include "cinn/schedule/cpu/transpose.h"
@@ -35,6 +38,9 @@ constexpr int64_t kMaxPieces = 256;
 
 // Fusing kernels with less scalar work than this always pays.
 constexpr double kNegligibleWork = 4000;
+
+// A plain sum of products takes at least this many times as long as one in register tiles.
+constexpr double kPlainSumSlowdown = 6;
 
 // A tiled and vectorised kernel, with what the model makes of it.
 struct Candidate {
@@ -127,6 +133,54 @@ Candidate Quickest(const ClosedKernel& kernel, Candidate least_work, const CpuIn
               [](const Candidate& one) { return one.TimeWith(one.tasks()); });
 }
 
+// The least that the kernel's contractions can take, however they are fused.
+double ArithmeticCycles(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  double cycles = 0;
+  for (const fusion::Stage& stage : kernel.stages) {
+    if (stage.is_contraction) cycles += ArithmeticCycles(kernel, stage, cpu);
+  }
+  return cycles;
+}
+
+// Only its tasks and their cycles are known until its stages are scheduled.
+Candidate InBlocks(ClosedKernel kernel, const CpuInfo& cpu) {
+  Candidate candidate;
+  candidate.schedule.cycles = BlockForContractions(kernel, cpu);
+  candidate.schedule.kernel = std::move(kernel);
+  return candidate;
+}
+
+// Contractions of a few rows and columns may do better as plain sums, vectorised along a batch.
+std::optional<Candidate> BetterPlainSums(const ClosedKernel& kernel, const Candidate& in_blocks,
+                                         const CpuInfo& cpu) {
+  if (in_blocks.schedule.cycles < kPlainSumSlowdown * ArithmeticCycles(kernel, cpu))
+    return std::nullopt;
+  Candidate plain = LeastWork(kernel, cpu);
+  if (plain.schedule.cycles >= in_blocks.schedule.cycles) return std::nullopt;
+  return plain;
+}
+
+void ScheduleBlockedStages(Candidate& candidate, const CpuInfo& cpu) {
+  ClosedKernel& kernel = candidate.schedule.kernel;
+  for (size_t position = 0; position < kernel.stages.size(); ++position) {
+    fusion::Stage& stage = kernel.stages[position];
+    const auto tiled =
+        stage.is_contraction ? ScheduleContraction(kernel, position, cpu) : std::nullopt;
+    candidate.schedule.stages.push_back(tiled ? *tiled
+                                              : Vectorize(stage, kernel.next_axis++, cpu).schedule);
+  }
+  candidate.traffic = MeasureTraffic(kernel, cpu);
+}
+
+Candidate BestCandidate(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  if (!HasContraction(kernel)) return Quickest(kernel, LeastWork(kernel, cpu), cpu);
+  Candidate in_blocks = InBlocks(kernel, cpu);
+  if (auto plain = BetterPlainSums(kernel, in_blocks, cpu))
+    return Quickest(kernel, std::move(*plain), cpu);
+  ScheduleBlockedStages(in_blocks, cpu);
+  return in_blocks;
+}
+
 std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Candidate& least_work) {
   if (!LacksTasks(least_work) || !CanSplit(kernel)) return std::nullopt;
   const double task_cycles = least_work.schedule.cycles / static_cast<double>(least_work.tasks());
@@ -142,29 +196,40 @@ std::string_view DrawbackOf(const Candidate& candidate, int64_t tasks) {
   return "take longer than the two apart";
 }
 
+int64_t PiecesOf(const ClosedKernel& kernel, const std::optional<fusion::Split>& split) {
+  if (!split) return 1;
+  return fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent / split->length;
+}
+
+// Leaves out the arithmetic itself, beside which a poor merge would seem to cost little.
+fusion::Estimate EstimateContractions(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  Candidate best = InBlocks(kernel, cpu);
+  if (auto plain = BetterPlainSums(kernel, best, cpu)) best = std::move(*plain);
+  const int64_t tasks = best.tasks() * PiecesOf(kernel, SplitContraction(kernel, cpu));
+  return {best.TimeWith(tasks) - ArithmeticCycles(kernel, cpu) / kCores, DrawbackOf(best, tasks)};
+}
+
 }  // namespace
 
 Schedule ScheduleKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
-  Candidate best = Quickest(kernel, LeastWork(kernel, cpu), cpu);
+  Candidate best = BestCandidate(kernel, cpu);
   AddCacheHints(best.schedule, best.traffic, cpu);
   return std::move(best.schedule);
 }
 
 fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (kernel.work() <= kNegligibleWork) return {};
+  if (HasContraction(kernel)) return EstimateContractions(kernel, cpu);
   Candidate best = LeastWork(kernel, cpu);
-  int64_t pieces = 1;
-  if (const auto split = SplitFor(kernel, best)) {
-    pieces = fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent / split->length;
-  } else {
-    best = Quickest(kernel, std::move(best), cpu);
-  }
-  const int64_t tasks = best.tasks() * pieces;
+  const auto split = SplitFor(kernel, best);
+  if (!split) best = Quickest(kernel, std::move(best), cpu);
+  const int64_t tasks = best.tasks() * PiecesOf(kernel, split);
   return {best.TimeWith(tasks), DrawbackOf(best, tasks)};
 }
 
 std::optional<fusion::Split> ChooseSplit(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (!CanSplit(kernel) || kernel.work() <= kNegligibleWork) return std::nullopt;
+  if (HasContraction(kernel)) return SplitContraction(kernel, cpu);
   return SplitFor(kernel, LeastWork(kernel, cpu));
 }
 

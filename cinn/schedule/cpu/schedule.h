@@ -2,6 +2,8 @@
 // vectorised along one of its loops. Candidate tilings are compared by a model of their cost.
 #pragma once
 
+#include <memory>
+
 #include "cinn/fusion/closed_kernel.h"
 #include "cinn/fusion/grouping.h"
 #include "cinn/fusion/split.h"
@@ -10,6 +12,8 @@
 namespace cinn::schedule {
 
 inline constexpr int kNoAxis = -1;
+
+struct ContractionSchedule;
 
 struct StageSchedule {
   enum class Pattern : uint8_t {
@@ -20,8 +24,10 @@ struct StageSchedule {
     kOuterReduction,
     // The same, but a whole row of results is accumulated in the cache, so memory is read in order.
     kOuterReductionByRows,
-    // Copies square blocks, reading along the stage's first loop and writing along its second.
+    // Copies square blocks, reading along the last loop but one, and writing along the last.
     kTranspose,
+    // Keeps a tile of sums in registers: some rows, of `unroll` vectors each.
+    kContraction,
   };
 
   Pattern pattern = Pattern::kPointwise;
@@ -30,8 +36,10 @@ struct StageSchedule {
   // How many vectors one iteration handles. In an outer reduction, how many rows.
   int unroll = 1;
   bool has_wide_accumulators = false;
+  bool has_padded_destination = false;  // A transposition may then write whole blocks.
   // Cache lines to ask for at each point, for the stages and the task that follow.
   std::vector<fusion::Access> prefetches;
+  std::shared_ptr<const ContractionSchedule> contraction;
 };
 
 struct Schedule {

@@ -31,7 +31,8 @@ VectorizedStage ScheduleCopy(const Stage& copy, const CpuInfo& cpu) {
   const int rounds = std::countr_zero<unsigned>(side);
   return {.schedule = {.pattern = StageSchedule::Pattern::kTranspose,
                        .vector_axis = copy.inner[1].id,
-                       .lanes = side},
+                       .lanes = side,
+                       .has_padded_destination = true},
           .instructions = static_cast<double>(blocks * side * (2 * rounds + 3))};
 }
 

@@ -1,0 +1,127 @@
+#include "cinn/schedule/cpu/contraction.h"
+
+#include "cinn/lower/cpu/memory.h"
+#include "cinn/lower/cpu/patterns.h"
+
+namespace cinn::lower {
+namespace {
+
+using schedule::kNoAxis;
+
+class ContractionLowering {
+ public:
+  explicit ContractionLowering(const StageEmitter& emitter)
+      : emitter_(emitter),
+        builder_(emitter.builder()),
+        plan_(*emitter.schedule().contraction),
+        row_axis_(*fusion::FindAxis(plan_.rows, plan_.row_axis)),
+        column_axis_(emitter.vector_axis()),
+        type_{builder_.buffer(plan_.vectors.buffer).dtype, emitter.schedule().lanes},
+        registers_(static_cast<size_t>(plan_.tile_rows) * emitter.schedule().unroll) {
+    for (int& place : registers_) place = builder_.AddRegister(type_);
+  }
+
+  void Lower(const Point& task) {
+    ForEach(builder_, task, plan_.batch, kNoAxis, [&](const Point& matrix) {
+      ForEach(builder_, matrix, plan_.blocks, kNoAxis,
+              [&](const Point& block) { AddBlock(block); });
+      Run(plan_.write_out, matrix);
+    });
+  }
+
+ private:
+  // The points of a register tile: its rows, and the vectors of its first row.
+  struct Tile {
+    const std::vector<Point>& rows;
+    const std::vector<Point>& columns;
+  };
+
+  void Run(const std::optional<schedule::Copy>& copy, const Point& point) const {
+    if (copy) LowerStage(StageEmitter(emitter_, copy->stage, copy->schedule), point);
+  }
+
+  // A tile's scalars stay in the first-level cache, while the vectors stream from the second.
+  void AddBlock(const Point& block) {
+    const auto add_rows = [&](const std::vector<Point>& rows) {
+      Sweep(builder_, rows.front(), column_axis_, type_.lanes, emitter_.schedule().unroll,
+            [&](const std::vector<Point>& columns) { AddTile({rows, columns}); });
+    };
+    Run(plan_.pack_scalars, block);
+    ForEach(builder_, block, plan_.columns, column_axis_.id, [&](const Point& columns) {
+      Run(plan_.pack_vectors, columns);
+      ForEach(builder_, columns, plan_.rows, row_axis_.id, [&](const Point& rows) {
+        Sweep(builder_, rows, row_axis_, 1, plan_.tile_rows, add_rows);
+      });
+    });
+  }
+
+  void AddTile(const Tile& tile) {
+    const ir::Value zero = builder_.Constant(type_, 0);
+    ForEachSum(tile, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
+    const fusion::Axis& deepest = plan_.depth.back();
+    ForEach(builder_, tile.columns.front(), plan_.depth, deepest.id, [&](const Point& plane) {
+      Sweep(builder_, plane, deepest, 1, plan_.depth_unroll, [&](const std::vector<Point>& steps) {
+        for (const Point& step : steps) AddProducts(tile, step);
+      });
+    });
+    const Index block = tile.columns.front().Locate(fusion::PointNumber(plan_.blocks));
+    builder_.If(block, 0, [&] { StoreSums(tile, /*adds=*/false); });
+    builder_.IfNegative(block * -1, [&] { StoreSums(tile, /*adds=*/true); });
+  }
+
+  void AddProducts(const Tile& tile, const Point& step) {
+    std::vector<ir::Value> vectors;
+    vectors.reserve(tile.columns.size());
+    for (const Point& column : tile.columns) {
+      Point point = step.With(column_axis_.id, column.coordinates[column_axis_.id]);
+      point.active = column.active;
+      vectors.push_back(Load(builder_, plan_.vectors, point, emitter_.cpu()));
+    }
+    auto place = registers_.begin();
+    for (const Point& row : tile.rows) {
+      const Index offset =
+          step.With(row_axis_.id, row.coordinates[row_axis_.id]).Locate(plan_.scalars.offset);
+      const ir::Value scalar =
+          builder_.Splat(builder_.Load({plan_.scalars.buffer, offset}, 1), type_.lanes);
+      for (const ir::Value& vector : vectors) {
+        builder_.Assign(*place, MulAdd(scalar, vector, builder_.Read(*place)));
+        ++place;
+      }
+    }
+  }
+
+  void StoreSums(const Tile& tile, bool adds) {
+    const DType dtype = builder_.buffer(plan_.sums.buffer).dtype;
+    ForEachSum(tile, [&](int place, const Point& point) {
+      ir::Value sum = builder_.Read(place).Cast(dtype);
+      if (adds) sum = sum + Load(builder_, plan_.sums, point, emitter_.cpu());
+      Store(builder_, plan_.sums, point, sum);
+    });
+  }
+
+  void ForEachSum(const Tile& tile,
+                  const std::function<void(int place, const Point&)>& visit) const {
+    auto place = registers_.begin();
+    for (const Point& row : tile.rows) {
+      for (const Point& column : tile.columns) {
+        visit(*place++, column.With(row_axis_.id, row.coordinates[row_axis_.id]));
+      }
+    }
+  }
+
+  const StageEmitter& emitter_;
+  ir::Builder& builder_;
+  const schedule::ContractionSchedule& plan_;
+  const fusion::Axis& row_axis_;
+  const fusion::Axis& column_axis_;
+  ir::Type type_;
+  std::vector<int> registers_;
+};
+
+}  // namespace
+
+void LowerContraction(const StageEmitter& emitter, const Point& task) {
+  ContractionLowering(emitter).Lower(task);
+}
+
+}  // namespace cinn::lower

@@ -1,0 +1,46 @@
+// How one task runs a contraction stage:
+//
+//   for each point of `batch`:
+//     for each point of `blocks`:
+//       pack_scalars
+//       for each point of `columns` but the vector axis:
+//         pack_vectors
+//         for each tile of rows by vectors:
+//           add up scalars * vectors over `depth` in registers, and add that to `sums`
+//     write_out
+#pragma once
+
+#include "cinn/schedule/cpu/schedule.h"
+
+namespace cinn::schedule {
+
+// A stage that copies to or from a tile. It runs inside the loops that enclose it above.
+struct Copy {
+  fusion::Stage stage;
+  StageSchedule schedule;
+};
+
+struct ContractionSchedule {
+  std::vector<fusion::Axis> batch;
+  std::vector<fusion::Axis> rows;
+  std::vector<fusion::Axis> columns;
+  std::vector<fusion::Axis> blocks;
+  std::vector<fusion::Axis> depth;
+  int row_axis;
+  int tile_rows;
+  int depth_unroll = 1;  // It divides every count of the last axis.
+
+  fusion::Access scalars;
+  fusion::Access vectors;
+  fusion::Access sums;
+  std::optional<Copy> pack_scalars;
+  std::optional<Copy> pack_vectors;
+  std::optional<Copy> write_out;
+};
+
+// For the stage at `position` of a kernel that has been cut into tasks, to which it adds tiles.
+// None if a task has no rows or no columns.
+std::optional<StageSchedule> ScheduleContraction(fusion::ClosedKernel& kernel, size_t position,
+                                                 const CpuInfo& cpu);
+
+}  // namespace cinn::schedule

@@ -1,0 +1,276 @@
+#include "cinn/schedule/cpu/contraction_model.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "cinn/common/arithmetic.h"
+#include "cinn/fusion/cone.h"
+#include "cinn/schedule/long_reductions.h"
+
+namespace cinn::schedule {
+namespace {
+
+using fusion::Axis;
+using fusion::NumPoints;
+
+// The model's core.
+constexpr double kMulAddsPerCycle = 2;
+constexpr double kMulAddLatency = 4;
+constexpr double kLoadsPerCycle = 2;
+constexpr double kInstructionsPerCycle = 4;
+constexpr double kLoopInstructions = 3;
+constexpr double kVectorsPerCycleFromL2 = 0.45;
+constexpr double kBytesPerCycleFromL3 = 8;
+constexpr double kRunStartCycles = 24;
+constexpr int64_t kL1WayBytes = 4096;
+constexpr int kUsableL1Ways = 7;
+
+constexpr double kTileStartCycles = 30;
+constexpr double kTransposeCyclesPerVector = 6;
+constexpr double kScatteredCycles = 1.5;
+constexpr int kMaxVectors = 6;
+constexpr int kMaxRows = 14;
+
+double Real(int64_t count) { return static_cast<double>(count); }
+
+Factor Describe(const fusion::ClosedKernel& kernel, const fusion::Stage& stage, int value) {
+  const fusion::Stage cone = fusion::ConeOf(stage, value);
+  Factor factor{.value = value, .cost = cone.cost()};
+  for (const fusion::Access& load : cone.loads()) {
+    const fusion::KernelBuffer& buffer = kernel.buffers[load.buffer];
+    const int64_t bytes = buffer.size * SizeOf(buffer.dtype);
+    if (bytes <= factor.source_bytes) continue;
+    factor.source = load;
+    factor.source_bytes = bytes;
+  }
+  factor.is_source = std::holds_alternative<fusion::Access>(stage.values[value].kind);
+  // What this kernel wrote is still in the cache.
+  if (factor.source && kernel.ResultIn(factor.source->buffer) != nullptr) factor.source_bytes = 0;
+  return factor;
+}
+
+// One choice of the row and the column axis.
+class Option {
+ public:
+  Option(const Contraction& contraction, const TaskExtents& task, int vector_factor,
+         const Axis& row, const Axis& column, const CpuInfo& cpu)
+      : contraction_(contraction),
+        task_(task),
+        scalars_(contraction.factors[1 - vector_factor]),
+        vectors_(contraction.factors[vector_factor]),
+        cpu_(cpu),
+        element_bytes_(SizeOf(contraction.dtype)),
+        depth_(NumPoints(contraction.reduced)),
+        blocks_(CeilDiv(depth_, kMaxBlockDepth)),
+        rows_(PointsInTask(scalars_.axes)),
+        columns_(PointsInTask(vectors_.axes)),
+        tile_{.vector_factor = vector_factor, .row_axis = row.id, .column_axis = column.id} {
+    const auto fitting = static_cast<int64_t>(std::bit_ceil<uint64_t>(task.at(column.id)));
+    tile_.lanes = static_cast<int>(std::min(cpu.vector_bytes / element_bytes_, fitting));
+  }
+
+  RegisterTile Evaluate() && {
+    const double arithmetic = ChooseShape();
+    const double packing = PlanVectors(arithmetic) + PlanScalars(arithmetic);
+    tile_.cycles = (arithmetic + packing + PlanSums()) * Real(PointsInTask(contraction_.batch));
+    return tile_;
+  }
+
+ private:
+  int64_t PointsInTask(const std::vector<Axis>& axes) const {
+    int64_t points = 1;
+    for (const Axis& axis : axes) points *= task_.at(axis.id);
+    return points;
+  }
+
+  // One tile through all the depth.
+  double TileCycles(int64_t rows, int64_t vectors) const {
+    if (rows == 0 || vectors == 0) return 0;
+    const double products = Real(rows * vectors);
+    const double loads = Real(rows + vectors);
+    const double step =
+        std::max({products / kMulAddsPerCycle, kMulAddLatency, loads / kLoadsPerCycle,
+                  (products + loads + kLoopInstructions) / kInstructionsPerCycle,
+                  Real(vectors) / kVectorsPerCycleFromL2});
+    // Between tiles that the multipliers limit, fewer loads are better.
+    return (step + loads / 32) * Real(depth_) + (kTileStartCycles + products) * Real(blocks_);
+  }
+
+  // Rows that are a multiple of a cache way apart evict each other.
+  int MaxRows() const {
+    const int64_t pitch = std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
+    return pitch % kL1WayBytes == 0 ? kUsableL1Ways : kMaxRows;
+  }
+
+  double ChooseShape() {
+    const int64_t height = task_.at(tile_.row_axis);
+    const int64_t width = CeilDiv(task_.at(tile_.column_axis), tile_.lanes);
+    double best = 0;
+    for (int vectors = 1; vectors <= std::min<int64_t>(kMaxVectors, width); ++vectors) {
+      // The vectors and one scalar need registers too, and so does a product that is not fused.
+      const int free = cpu_.vector_registers - vectors - (cpu_.has_mul_add ? 1 : 2);
+      const int64_t most = std::min<int64_t>({free / vectors, MaxRows(), height});
+      for (int64_t rows = most; rows > 0 && rows + 2 >= most; --rows) {
+        const auto band = [&](int64_t count) {
+          return Real(width / vectors) * TileCycles(count, vectors) +
+                 TileCycles(count, width % vectors);
+        };
+        const double cycles = Real(height / rows) * band(rows) + band(height % rows);
+        if (best > 0 && cycles >= best) continue;
+        best = cycles;
+        tile_.rows = static_cast<int>(rows);
+        tile_.vectors = vectors;
+      }
+    }
+    return best * Real(rows_ / height) * Real(columns_ / task_.at(tile_.column_axis));
+  }
+
+  bool CanReadDirectly(const Factor& factor) const {
+    return factor.is_source && std::ranges::all_of(contraction_.reduced, [&](const Axis& axis) {
+             return factor.Stride(axis.id).has_value();
+           });
+  }
+
+  int64_t DepthPitchBytes(const Factor& factor) const {
+    return std::abs(factor.Stride(contraction_.reduced.back().id).value_or(1)) * element_bytes_;
+  }
+
+  // How much reading a factor where it is slows the arithmetic, as a fraction.
+  double DirectLoss(const Factor& factor, int64_t step_bytes) const {
+    const int64_t pitch = DepthPitchBytes(factor);
+    if (pitch <= 2 * step_bytes) return 0;
+    const bool shares_cache_sets = pitch % (kL1WayBytes / 4) == 0;
+    const bool is_compact = pitch * CeilDiv(depth_, blocks_) <= cpu_.l2_bytes / 4;
+    return (shares_cache_sets ? 0.15 : 0.04) * (is_compact ? 1 : 3);
+  }
+
+  // For each element, if the tile is written along `axis`.
+  double PackCycles(const Factor& factor, int axis, int64_t run) const {
+    const double lanes = Real(std::min(run, cpu_.vector_bytes / element_bytes_));
+    const double computing = factor.cost / 3.0;
+    const int64_t stride = std::abs(factor.Stride(axis).value_or(cpu_.vector_bytes));
+    if (stride <= 4) return (computing + Real(stride)) / lanes;
+    const bool can_transpose = factor.Stride(contraction_.reduced.back().id) == 1;
+    return can_transpose ? (computing + kTransposeCyclesPerVector) / lanes : kScatteredCycles;
+  }
+
+  // What a task pays because others read the same elements from beyond the core's caches, and
+  // because it reads them in short runs.
+  double FetchCycles(const Factor& factor, const Factor& other) const {
+    if (factor.source_bytes <= cpu_.l2_bytes / 2) return 0;
+    const double share = Real(PointsInTask(factor.axes)) / Real(NumPoints(factor.axes));
+    const double bytes = Real(factor.source_bytes) / Real(NumPoints(contraction_.batch)) * share;
+    const double first_reads = Real(PointsInTask(other.axes)) / Real(NumPoints(other.axes));
+    int64_t run = CeilDiv(depth_, blocks_);
+    for (const Axis& axis : factor.axes) {
+      if (factor.Stride(axis.id) == 1)
+        run = task_.at(axis.id) < axis.extent ? task_.at(axis.id) : run;
+    }
+    return bytes * (1 - first_reads) / kBytesPerCycleFromL3 +
+           bytes / Real(run * element_bytes_) * kRunStartCycles;
+  }
+
+  double PlanVectors(double arithmetic) {
+    const int64_t width = task_.at(tile_.column_axis);
+    const double packing = PackCycles(vectors_, tile_.column_axis, width) * Real(columns_ * depth_);
+    // Vectors that are not packed may straddle cache lines.
+    const double loss =
+        arithmetic * (0.03 + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes));
+    tile_.packs_vectors =
+        !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
+    tile_.scratch_bytes += width * CeilDiv(depth_, blocks_) * element_bytes_;
+    return (tile_.packs_vectors ? packing : loss) + FetchCycles(vectors_, scalars_);
+  }
+
+  double PlanScalars(double arithmetic) {
+    const Axis& deepest = contraction_.reduced.back();
+    const bool is_by_rows = scalars_.Stride(tile_.row_axis) == 1;
+    const double packing =
+        Real(rows_ * depth_) * (is_by_rows
+                                    ? PackCycles(scalars_, tile_.row_axis, task_.at(tile_.row_axis))
+                                    : PackCycles(scalars_, deepest.id, deepest.extent));
+    const double loss = arithmetic * DirectLoss(scalars_, kCacheLineBytes);
+    tile_.packs_scalars =
+        !CanReadDirectly(scalars_) || !scalars_.Stride(tile_.row_axis) || packing < loss;
+    if (tile_.packs_scalars)
+      tile_.scratch_bytes += rows_ * CeilDiv(depth_, blocks_) * element_bytes_;
+    return (tile_.packs_scalars ? packing : loss) + FetchCycles(scalars_, vectors_);
+  }
+
+  double PlanSums() {
+    const DType sum_type = SumType(contraction_);
+    const bool is_along_columns =
+        contraction_.result.destination.offset.Stride(tile_.column_axis) == 1;
+    const bool holds_sums = SizeOf(contraction_.result.dtype) >= SizeOf(sum_type);
+    tile_.stores_directly = is_along_columns && holds_sums;
+    if (tile_.stores_directly) return 0;
+    tile_.scratch_bytes += rows_ * columns_ * SizeOf(sum_type);
+    return Real(rows_ * columns_) * (is_along_columns ? 2 : kTransposeCyclesPerVector + 2) /
+           tile_.lanes;
+  }
+
+  const Contraction& contraction_;
+  const TaskExtents& task_;
+  const Factor& scalars_;
+  const Factor& vectors_;
+  const CpuInfo& cpu_;
+  int64_t element_bytes_;
+  int64_t depth_;
+  int64_t blocks_;
+  int64_t rows_;     // In a task, along all axes of the scalars.
+  int64_t columns_;  // Likewise, of the vectors.
+  RegisterTile tile_;
+};
+
+}  // namespace
+
+std::optional<int64_t> Factor::Stride(int axis) const {
+  if (!source || !source->offset.IsLinearIn(axis)) return std::nullopt;
+  return source->offset.Stride(axis);
+}
+
+Contraction::Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& stage)
+    : reduced(stage.reduced),
+      result(stage.results.front()),
+      dtype(stage.values[result.value].dtype) {
+  const std::vector<int>& operands =
+      std::get<fusion::Map>(stage.values[result.value].kind).operands;
+  factors = {Describe(kernel, stage, operands[0]), Describe(kernel, stage, operands[1])};
+  for (const std::vector<Axis>* kept : {&kernel.outer, &stage.inner}) {
+    for (const Axis& axis : *kept) {
+      const bool is_left = stage.Varies(operands[0], axis.id);
+      const bool is_right = stage.Varies(operands[1], axis.id);
+      (is_left == is_right ? batch : factors[is_left ? 0 : 1].axes).push_back(axis);
+    }
+  }
+}
+
+std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
+                                               const TaskExtents& task, const CpuInfo& cpu) {
+  std::optional<RegisterTile> best;
+  for (const int vector_factor : {1, 0}) {
+    for (const Axis& column : contraction.factors[vector_factor].axes) {
+      for (const Axis& row : contraction.factors[1 - vector_factor].axes) {
+        if (task.at(column.id) == 1 || task.at(row.id) == 1) continue;
+        const RegisterTile tile =
+            Option(contraction, task, vector_factor, row, column, cpu).Evaluate();
+        if (!best || tile.cycles <= best->cycles) best = tile;
+      }
+    }
+  }
+  return best;
+}
+
+double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,
+                        const CpuInfo& cpu) {
+  const int lanes = cpu.vector_bytes / SizeOf(stage.values[stage.results.front().value].dtype);
+  return Real(NumPoints(kernel.outer)) * Real(NumPoints(stage.loops())) / lanes / kMulAddsPerCycle;
+}
+
+DType SumType(const Contraction& contraction) {
+  const bool is_long = CeilDiv(NumPoints(contraction.reduced), kMaxBlockDepth) > kMaxNarrowSteps;
+  return is_long ? fusion::WideAccumulatorType(ScalarOp::kAdd, contraction.dtype)
+                 : contraction.dtype;
+}
+
+}  // namespace cinn::schedule

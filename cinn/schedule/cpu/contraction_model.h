@@ -1,0 +1,71 @@
+// Rates the ways to run a contraction in registers. One factor is loaded as vectors along a column
+// axis, and the other as scalars, one for each of a few rows; their products fill a tile of sums.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+
+#include "cinn/fusion/closed_kernel.h"
+#include "cinn/schedule/cpu/cpu_info.h"
+
+namespace cinn::schedule {
+
+struct Factor {
+  int value;                             // Its position in the stage.
+  std::optional<fusion::Access> source;  // The largest of the loads that it depends on.
+  bool is_source = false;                // Nothing is computed from that load.
+  int cost = 0;
+  int64_t source_bytes = 0;
+  std::vector<fusion::Axis> axes;  // The kept axes along which only this factor varies.
+
+  // How far its source moves with each step of `axis`; none if that varies.
+  std::optional<int64_t> Stride(int axis) const;
+};
+
+// A contraction stage by the roles of its axes, the kernel's outer ones included.
+struct Contraction {
+  Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& stage);
+
+  std::array<Factor, 2> factors;
+  std::vector<fusion::Axis> batch;
+  std::vector<fusion::Axis> reduced;
+  fusion::Result result;
+  DType dtype;  // Of the products.
+};
+
+// How many points of each axis one task has, by id.
+using TaskExtents = std::map<int, int64_t>;
+
+struct RegisterTile {
+  int vector_factor;  // 0 or 1.
+  int row_axis;
+  int column_axis;
+  int rows;
+  int vectors;  // In each row.
+  int lanes;
+  // Whether a block of the factor is first copied to a tile, in the order in which it is used.
+  bool packs_scalars;
+  bool packs_vectors;
+  // Whether sums go straight to the destination, rather than through a tile.
+  bool stores_directly;
+  int64_t scratch_bytes;  // For those tiles.
+  double cycles;          // Of one task, apart from the first read of each operand from memory.
+};
+
+// None if a task has no rows or no columns.
+std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
+                                               const TaskExtents& task, const CpuInfo& cpu);
+
+// The least that the arithmetic of all tasks can take.
+double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,
+                        const CpuInfo& cpu);
+
+// Sums stay in registers for a block of at most so many terms. It bounds their rounding error, and
+// keeps a block of each factor in the cache.
+inline constexpr int64_t kMaxBlockDepth = 384;
+
+// The dtype in which the sums of blocks are added up.
+DType SumType(const Contraction& contraction);
+
+}  // namespace cinn::schedule

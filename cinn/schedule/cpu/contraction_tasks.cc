@@ -1,0 +1,205 @@
+#include "cinn/schedule/cpu/contraction_tasks.h"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "cinn/common/arithmetic.h"
+#include "cinn/fusion/axes.h"
+#include "cinn/schedule/cpu/contraction_model.h"
+#include "cinn/schedule/long_reductions.h"
+#include "cinn/schedule/pieces.h"
+
+namespace cinn::schedule {
+namespace {
+
+using fusion::Axis;
+using fusion::ClosedKernel;
+using fusion::NumPoints;
+using fusion::Stage;
+
+// The numbers of rows, and of columns, that are tried for a task.
+constexpr int64_t kSides[] = {16, 32, 64, 128, 192, 256, 384, 512, 1024};
+
+// The machine that tasks are cut for has this many cores. A slightly slower cut is preferred if it
+// would also keep many more busy.
+constexpr int64_t kCores = 4;
+constexpr double kManyCores = 64;
+constexpr double kWeightOfManyCores = 0.15;
+constexpr double kForkCycles = 12000;
+
+constexpr double kBytesPerCycle = 8;
+constexpr double kRunStartCycles = 32;
+// A product and an addition with no reuse in registers.
+constexpr double kPlainCyclesPerVector = 3;
+
+constexpr int64_t kMinSplitPiece = 1024;
+constexpr int64_t kMaxSplitPieces = 32;
+
+double Real(int64_t count) { return static_cast<double>(count); }
+
+// The length of equal pieces of at most about `longest`, in whole tiles where it is that long.
+int64_t PieceLength(int64_t extent, int64_t longest, const CpuInfo& cpu) {
+  const int64_t length = CeilDiv(extent, CeilDiv(extent, longest));
+  const auto granule =
+      std::min<int64_t>(cpu.vector_bytes, static_cast<int64_t>(std::bit_floor<uint64_t>(longest)));
+  return std::min(extent, longest >= kSides[0] ? RoundUp(length, granule) : length);
+}
+
+class Search {
+ public:
+  Search(const ClosedKernel& kernel, const CpuInfo& cpu) : kernel_(kernel), cpu_(cpu) {
+    for (const Stage& stage : kernel.stages) {
+      for (const Axis& axis : stage.inner) least_[axis.id] = axis.extent;
+      if (stage.is_contraction) contractions_.emplace_back(kernel, stage);
+    }
+    for (const Axis& axis : kernel.outer) least_[axis.id] = 1;
+  }
+
+  // The extents, and the cycles of all tasks.
+  std::pair<TaskExtents, double> Best() const {
+    std::set<TaskExtents> options;
+    const auto& [left, right] = contractions_.front().factors;
+    for (const int64_t rows : kSides) {
+      for (const int64_t columns : kSides) {
+        TaskExtents task = least_;
+        Widen(task, left.axes, rows);
+        Widen(task, right.axes, columns);
+        options.insert(std::move(task));
+      }
+    }
+    std::pair<TaskExtents, double> best;
+    double least_time = 0;
+    for (const TaskExtents& task : options) {
+      const double cycles = TaskCycles(task) * WholeTasks(task) + FirstReadCycles();
+      const double time = Time(cycles, task);
+      if (least_time > 0 && time >= least_time) continue;
+      least_time = time;
+      best = {task, cycles};
+    }
+    return best;
+  }
+
+ private:
+  // Takes about `points` of the outer ones among `axes`, from the innermost outwards.
+  void Widen(TaskExtents& task, const std::vector<Axis>& axes, int64_t points) const {
+    for (auto axis = axes.rbegin(); axis != axes.rend() && points > 1; ++axis) {
+      if (fusion::FindAxis(kernel_.outer, axis->id) != nullptr) {
+        if (!CanMoveInward(kernel_, axis->id)) continue;
+        task[axis->id] = PieceLength(axis->extent, points, cpu_);
+      }
+      points /= task[axis->id];
+    }
+  }
+
+  // A short last piece counts for its share.
+  double WholeTasks(const TaskExtents& task) const {
+    double tasks = 1;
+    for (const Axis& axis : kernel_.outer) tasks *= Real(axis.extent) / Real(task.at(axis.id));
+    return tasks;
+  }
+
+  double Time(double cycles, const TaskExtents& task) const {
+    int64_t tasks = 1;
+    for (const Axis& axis : kernel_.outer) tasks *= CeilDiv(axis.extent, task.at(axis.id));
+    const double each = cycles / WholeTasks(task);
+    const double on_few = std::min(each * Real(CeilDiv(tasks, kCores)), cycles / kCores + each);
+    const double on_many = std::max(each, cycles / kManyCores);
+    return std::min(cycles, on_few + kWeightOfManyCores * on_many + kForkCycles);
+  }
+
+  int64_t OuterPointsIn(const TaskExtents& task) const {
+    int64_t points = 1;
+    for (const Axis& axis : kernel_.outer) points *= task.at(axis.id);
+    return points;
+  }
+
+  double FirstReadCycles() const {
+    double bytes = 0;
+    for (const fusion::KernelBuffer& buffer : kernel_.buffers) {
+      if (buffer.role != fusion::KernelBuffer::Role::kTile)
+        bytes += Real(buffer.size * SizeOf(buffer.dtype));
+    }
+    return bytes / kBytesPerCycle;
+  }
+
+  // The results that a task writes without a gap.
+  int64_t RunOfResults(const TaskExtents& task) const {
+    int64_t run = NumPoints(kernel_.stages.back().inner);
+    for (auto axis = kernel_.outer.rbegin(); axis != kernel_.outer.rend(); ++axis) {
+      run *= task.at(axis->id);
+      if (task.at(axis->id) < axis->extent) break;
+    }
+    return run;
+  }
+
+  double TaskCycles(const TaskExtents& task) const {
+    const double points = Real(OuterPointsIn(task));
+    double cycles = 0;
+    double result_bytes = 0;
+    int64_t scratch_bytes = 0;
+    auto contraction = contractions_.begin();
+    for (const Stage& stage : kernel_.stages) {
+      const DType dtype = stage.results.front().dtype;
+      const double vectors =
+          points * Real(NumPoints(stage.loops()) * SizeOf(dtype)) / cpu_.vector_bytes;
+      result_bytes = std::max(result_bytes, points * Real(NumPoints(stage.inner) * SizeOf(dtype)));
+      if (!stage.is_contraction) {
+        cycles += vectors * stage.cost() / 2;
+      } else if (const auto tile = ChooseRegisterTile(InTiles(*contraction++, task), task, cpu_)) {
+        cycles += tile->cycles;
+        scratch_bytes = std::max(scratch_bytes, tile->scratch_bytes);
+      } else {
+        cycles += vectors * kPlainCyclesPerVector;
+      }
+    }
+    const double results = points * Real(NumPoints(kernel_.stages.back().inner));
+    cycles += results / Real(RunOfResults(task)) * kRunStartCycles;
+    // The operands that stream past need room as well.
+    const double held = (result_bytes + Real(scratch_bytes)) / (0.5 * Real(cpu_.l2_bytes));
+    return cycles * (1 + 0.15 * std::clamp(held - 1, 0.0, 8.0));
+  }
+
+  // A tile gets its layout when the axes move in, the last one first.
+  Contraction InTiles(Contraction contraction, const TaskExtents& task) const {
+    fusion::Access& destination = contraction.result.destination;
+    if (!kernel_.IsTile(destination.buffer) || kernel_.buffers[destination.buffer].size > 1)
+      return contraction;
+    for (const Axis& axis : kernel_.outer) {
+      if (task.at(axis.id) > 1) destination.offset = axis.variable();
+    }
+    return contraction;
+  }
+
+  const ClosedKernel& kernel_;
+  const CpuInfo& cpu_;
+  std::vector<Contraction> contractions_;
+  TaskExtents least_;
+};
+
+}  // namespace
+
+bool HasContraction(const fusion::Kernel& kernel) {
+  return std::ranges::any_of(kernel.stages, &Stage::is_contraction);
+}
+
+double BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
+  const auto [task, cycles] = Search(kernel, cpu).Best();
+  const std::vector<Axis> outer = kernel.outer;
+  for (auto axis = outer.rbegin(); axis != outer.rend(); ++axis) {
+    const int64_t length = task.at(axis->id);
+    if (length > 1) MovePiecesInward(kernel, axis->id, length, TileLayout::kStacked);
+  }
+  return cycles;
+}
+
+std::optional<fusion::Split> SplitContraction(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  const Stage& first = kernel.stages.front();
+  const int64_t results = NumPoints(kernel.outer) * NumPoints(first.inner);
+  const int64_t pieces = std::min(NumPoints(first.reduced) / kMinSplitPiece, kMaxSplitPieces);
+  const bool has_few_results = results * SizeOf(kFloat64) <= cpu.l2_bytes / 2;
+  if (!has_few_results || pieces < kCores || !CanSplit(kernel)) return std::nullopt;
+  return SplitInto(kernel, pieces);
+}
+
+}  // namespace cinn::schedule
