@@ -1,5 +1,6 @@
 // Ops that combine all the elements along some axes.
 #include "cinn/ops/families.h"
+#include "cinn/ops/mean.h"
 #include "cinn/ops/reduced_axes.h"
 
 namespace cinn::ops {
@@ -38,10 +39,22 @@ constexpr OpDef Reduction(std::string_view name, DTypeSet dtypes) {
           .decompose = decompose};
 }
 
+Values DecomposeMean(prim::Builder& b, const OpCall& op, const Values& in) {
+  return {b.Reshape(MeanKeepingDims(in[0], ReducedAxes(op, "axis")), ReducedShape(op))};
+}
+
 constexpr OpDef kOps[] = {
-    Reduction<kAdd>("reduce_sum", kNumbers),  Reduction<kMul>("reduce_prod", kNumbers),
-    Reduction<kMax>("reduce_max", kNumbers),  Reduction<kMin>("reduce_min", kNumbers),
-    Reduction<kAnd>("reduce_all", kBoolOnly), Reduction<kOr>("reduce_any", kBoolOnly),
+    Reduction<kAdd>("reduce_sum", kNumbers),
+    Reduction<kMul>("reduce_prod", kNumbers),
+    Reduction<kMax>("reduce_max", kNumbers),
+    Reduction<kMin>("reduce_min", kNumbers),
+    Reduction<kAnd>("reduce_all", kBoolOnly),
+    Reduction<kOr>("reduce_any", kBoolOnly),
+    {.name = "reduce_mean",
+     .operands = {"x"},
+     .dtypes = kFloats,
+     .infer = InferReduction,
+     .decompose = DecomposeMean},
 };
 
 }  // namespace

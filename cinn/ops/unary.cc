@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "cinn/ops/families.h"
+#include "cinn/ops/log1p_expm1.h"
 #include "cinn/ops/pointwise.h"
 
 namespace cinn::ops {
@@ -54,10 +55,12 @@ constexpr OpDef kOps[] = {
     Unary<kCbrt>("cbrt", kFloats),
     Unary<Reciprocal>("reciprocal", kFloats),
     Unary<kExp>("exp", kFloats),
+    Unary<Expm1>("expm1", kFloats),
     Unary<kErf>("erf", kFloats),
     Unary<kLog>("log", kFloats),
     Unary<kLog2>("log2", kFloats),
     Unary<kLog10>("log10", kFloats),
+    Unary<Log1p>("log1p", kFloats),
     Unary<kSin>("sin", kFloats),
     Unary<kCos>("cos", kFloats),
     Unary<kTan>("tan", kFloats),

@@ -1,4 +1,4 @@
-"""The six reductions."""
+"""The reductions."""
 
 import itertools
 
@@ -7,7 +7,7 @@ import pytest
 
 from support.compare import EQUAL, assert_matches, rounding_tolerance
 from support.dtypes import FLOATS, INTS, NUMBERS
-from support.programs import check, run
+from support.programs import check, record, run
 from support.reference.casts import cast
 from support.samples import iota, random_bits, special_values, uniform, whole_numbers
 
@@ -150,3 +150,37 @@ def test_nan_survives_a_split_reduction(position):
 
 def test_half_product_does_not_overflow_on_the_way():
     check_op("reduce_prod", np.float16([[1024, 1024, 1 / 1024], [1 / 1024, 1024, 1024]]), [1])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_mean_layouts(layout):
+    turn = list(LAYOUTS).index(layout)
+    dtype = FLOATS[turn % len(FLOATS)]
+    shape, axes = LAYOUTS[layout]
+    check(
+        lambda b, x: b.reduce_mean(x, axes, turn % 3 == 0),
+        uniform(dtype, shape, 0, 1),
+        tolerance=rounding_tolerance(dtype),
+    )
+
+
+def test_mean_in_both_spellings():
+    def program(b, x):
+        return [b.reduce_mean(x, axis=[0], keepdim=True), b.reduce_mean(x, dim=[0], keep_dim=True)]
+
+    for result in run(program, iota(3, 2)):
+        assert_matches(result, np.float32([[2, 3]]))
+
+
+def test_half_mean_does_not_overflow_on_the_way():
+    check(lambda b, x: b.reduce_mean(x), np.full(1000, 60000, np.float16))
+
+
+def test_mean_of_nothing_is_nan():
+    (mean,) = run(lambda b, x: b.reduce_mean(x, [1]), np.zeros([3, 0], np.float32))
+    assert_matches(mean, np.full(3, np.nan, np.float32))
+
+
+def test_mean_refuses_integers():
+    with pytest.raises(ValueError, match="reduce_mean: argument 'x' must be floating point"):
+        record(lambda b, x: b.reduce_mean(x), iota(3, dtype="int32"))

@@ -1,11 +1,11 @@
-"""`softmax`."""
+"""`softmax` and `log_softmax`."""
 
 import numpy as np
 import pytest
 
 from support.compare import rounding_tolerance
 from support.dtypes import FLOATS
-from support.programs import check
+from support.programs import check, compile_program
 from support.reference.casts import cast
 from support.samples import uniform
 
@@ -34,6 +34,11 @@ def check_softmax(x, *attributes):
     check(lambda b, x: b.softmax(x, *attributes), x, tolerance=rounding_tolerance(x.dtype.name))
 
 
+def check_log_softmax(x, *attributes):
+    tolerance = rounding_tolerance(x.dtype.name, cancels=True)
+    check(lambda b, x: b.log_softmax(x, *attributes), x, tolerance=tolerance)
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(layout, dtype):
@@ -60,3 +65,28 @@ def test_special_values_stay_in_their_row(dtype, axis):
     x[3, 36] = np.inf
     x[4, 36] = x[5, 0] = np.nan
     check_softmax(x if axis else x.T.copy(), [axis])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_log_softmax_layouts(layout):
+    shape, axes = LAYOUTS[layout]
+    check_log_softmax(uniform(FLOATS[list(LAYOUTS).index(layout) % len(FLOATS)], shape), axes)
+
+
+@pytest.mark.parametrize("axes", [(), (0,), (np.int64(-2),)], ids=["default", "int", "numpy_int"])
+def test_log_softmax_takes_a_single_axis(axes):
+    check_log_softmax(uniform("float32", [5, 5, 5]), *axes)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_log_softmax_where_softmax_underflows_or_is_masked(dtype):
+    x = uniform(dtype, [7, 37], -30000, 30000)
+    x[1, :20] = x[2, :] = -np.inf
+    x[3, 36] = np.inf
+    x[4, 36] = np.nan
+    check_log_softmax(x)
+
+
+def test_log_softmax_of_rows_is_one_kernel():
+    x = np.zeros([1024, 512], np.float32)
+    assert compile_program(lambda b, x: b.log_softmax(x), x).num_kernels == 1

@@ -10,6 +10,7 @@ from support.samples import SHAPES, hard_values, uniform
 
 APPROXIMATE = [
     *("rsqrt", "cbrt", "exp", "erf", "log", "log2", "log10", "sigmoid", "gelu"),
+    *("expm1", "log1p", "silu"),
     *("sin", "cos", "tan", "asin", "acos", "atan"),
     *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
 ]

@@ -14,8 +14,9 @@ class _RecordingBuilder:
 
     def __getattr__(self, op):
         def record(*arguments, **options):
-            self.variables.append(getattr(self.builder, op)(*arguments, **options))
-            return self.variables[-1]
+            results = getattr(self.builder, op)(*arguments, **options)
+            self.variables.extend(as_list(results))
+            return results
 
         return record
 
@@ -33,17 +34,33 @@ def run_fetching_intermediates(program, *arrays):
     return run(fetch_all, *arrays)[len(intermediates) :]
 
 
+def _map_arrays(function, value):
+    """Apply `function` to each array in nested lists, tuples and dicts."""
+    if isinstance(value, list | tuple):
+        return type(value)(_map_arrays(function, item) for item in value)
+    if isinstance(value, dict):
+        return {key: _map_arrays(function, item) for key, item in value.items()}
+    return function(value) if isinstance(value, np.ndarray) else value
+
+
 class _EagerBuilder:
     """Runs each op at once as a program of its own, so that nothing can be fused."""
 
     def __getattr__(self, op):
         def run_op(*arguments, **options):
-            def program(b, *inputs):
-                remaining = iter(inputs)
-                values = [next(remaining) if isinstance(a, np.ndarray) else a for a in arguments]
-                return getattr(b, op)(*values, **options)
+            arrays = []
+            _map_arrays(arrays.append, (arguments, options))
+            recorded = None
 
-            return run(program, *(a for a in arguments if isinstance(a, np.ndarray)))[0]
+            def program(b, *inputs):
+                nonlocal recorded
+                remaining = iter(inputs)
+                positional, named = _map_arrays(lambda _: next(remaining), (arguments, options))
+                recorded = getattr(b, op)(*positional, **named)
+                return recorded
+
+            results = run(program, *arrays)
+            return results if isinstance(recorded, list) else results[0]
 
         return run_op
 

@@ -49,6 +49,22 @@ class ElementwiseOps:
         return cast(np.clip(widen(a), np.zeros_like(widen(a)), cast(threshold, a.dtype)), a.dtype)
 
     @staticmethod
+    def softplus(x, beta=1.0, threshold=20.0):
+        z = beta * widen(x)
+        return cast(np.where(z > threshold, widen(x), np.logaddexp(z, 0) / beta), x.dtype)
+
+    @staticmethod
+    def clip(x, min=None, max=None):
+        exact = widen(x).astype(np.longdouble)  # It holds any 64-bit integer.
+        for bound, limit in ((min, np.maximum), (max, np.minimum)):
+            if bound is not None:
+                exact = limit(exact, np.longdouble(bound))
+        if is_float(x):
+            return cast(np.asarray(exact, np.float64), x.dtype)
+        info = np.iinfo(x.dtype)
+        return np.asarray(np.clip(exact, np.longdouble(info.min), np.longdouble(info.max)), x.dtype)
+
+    @staticmethod
     def dropout_infer(x, dropout_prob=0.5, dropout_implementation="downgrade_in_infer"):
         if dropout_implementation == "upscale_in_train":
             return x

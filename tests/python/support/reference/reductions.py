@@ -1,4 +1,4 @@
-"""The six reductions and softmax."""
+"""The reductions, and the ops that are made of them."""
 
 import numpy as np
 
@@ -18,6 +18,13 @@ def _reduction(function):
     return staticmethod(op)
 
 
+def _position(function):
+    def op(x, axis, keep_dim=False):
+        return np.atleast_1d(function(widen(x), axis, keepdims=keep_dim)).astype(np.int32)
+
+    return staticmethod(op)
+
+
 class ReductionOps:
     reduce_sum = _reduction(np.sum)
     reduce_prod = _reduction(np.prod)
@@ -25,9 +32,22 @@ class ReductionOps:
     reduce_min = _reduction(np.min)
     reduce_all = _reduction(np.all)
     reduce_any = _reduction(np.any)
+    argmax = _position(np.argmax)
+    argmin = _position(np.argmin)
+
+    @staticmethod
+    def reduce_mean(x, axis=(), keepdim=False):
+        count = reduce(np.sum, np.ones(x.shape), axis, keepdim)
+        return cast(reduce(np.sum, widen(x), axis, keepdim) / count, x.dtype)
 
     @staticmethod
     def softmax(x, axes=(-1,), mode="fast", data_format="AnyLayout"):
         axes = tuple(axes)
         weights = np.exp(widen(x) - widen(x).max(axes, keepdims=True, initial=-np.inf))
         return cast(weights / weights.sum(axes, keepdims=True), x.dtype)
+
+    @staticmethod
+    def log_softmax(x, axes=(-1,)):
+        axes = tuple(np.atleast_1d(axes))
+        shifted = widen(x) - widen(x).max(axes, keepdims=True, initial=-np.inf)
+        return cast(shifted - np.log(np.exp(shifted).sum(axes, keepdims=True)), x.dtype)

@@ -30,16 +30,23 @@ def _round_ties_away(x):
     return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
 
 
+def _silu(x):
+    # The range of a long double keeps exp from overflowing while the result is still above 0.
+    return np.where(x == -np.inf, -0.0, x / (1 + np.exp(-x.astype(np.longdouble)))).astype(x.dtype)
+
+
 class UnaryOps:
     sqrt = _rounded(np.sqrt)
     rsqrt = _rounded(lambda x: 1 / np.sqrt(x))
     cbrt = _rounded(np.cbrt)
     reciprocal = _rounded(lambda x: 1 / x)
     exp = _rounded(np.exp)
+    expm1 = _rounded(np.expm1)
     erf = _rounded(_erf)
     log = _rounded(np.log)
     log2 = _rounded(np.log2)
     log10 = _rounded(np.log10)
+    log1p = _rounded(np.log1p)
     sin = _rounded(np.sin)
     cos = _rounded(np.cos)
     tan = _rounded(np.tan)
@@ -54,6 +61,7 @@ class UnaryOps:
     atanh = _rounded(np.arctanh)
     sigmoid = _rounded(lambda x: 1 / (1 + np.exp(-x)))
     gelu = _rounded(lambda x: x / 2 * _erfc(-x / math.sqrt(2)))
+    silu = _rounded(_silu)
 
     floor = _to_whole_number(np.floor)
     ceil = _to_whole_number(np.ceil)
