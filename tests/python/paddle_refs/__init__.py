@@ -1,0 +1,1 @@
+"""Checks of the ops against the real Paddle package, where it defines their values."""
