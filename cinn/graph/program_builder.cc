@@ -2,9 +2,19 @@
 
 #include <algorithm>
 
+#include "cinn/common/check.h"
 #include "cinn/graph/op_def.h"
 
 namespace cinn {
+
+Instruction ProgramBuilder::Assemble(const OpDef& def, std::vector<Variable> operands,
+                                     Attributes attrs, std::vector<Variable> results) {
+  const Types types = InferTypes(OpCall(def, operands, attrs));
+  Check(std::ranges::equal(types, results, {}, {}, &Variable::type), def.name,
+        ": a pass changed the type of a result");
+  for (const Variable& result : results) result.FixType();
+  return {def, std::move(operands), std::move(attrs), std::move(results)};
+}
 
 Variable ProgramBuilder::NewVariable(const std::string& id, const TensorType& type) const {
   Variable variable(id, type);

@@ -21,6 +21,11 @@ class ProgramBuilder : public std::enable_shared_from_this<ProgramBuilder> {
     return variable.builder_.lock();
   }
 
+  // For rewriting a program: an instruction, in no builder, that defines existing variables.
+  // Throws InternalError unless they have the types that the op gives.
+  static Instruction Assemble(const OpDef& def, std::vector<Variable> operands, Attributes attrs,
+                              std::vector<Variable> results);
+
   const std::string& name() const { return name_; }
 
   // With an empty `id`, generates one that no variable here has.
