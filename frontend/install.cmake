@@ -20,9 +20,11 @@ set(public_headers
     cinn/runtime/tensor.h
     cinn/runtime/threads.h
     frontend/compile.h
+    frontend/computation.h
     frontend/devices.h
     frontend/net_builder.h
-    frontend/operators.h)
+    frontend/operators.h
+    frontend/passes.h)
 
 foreach(header IN LISTS public_headers)
   cmake_path(GET header PARENT_PATH folder)

@@ -10,5 +10,6 @@ void BindTensor(pybind11::module_& module);
 void BindVariable(pybind11::module_& module);
 void BindProgram(pybind11::module_& module);
 void BindNetBuilder(pybind11::module_& module);
+void BindComputation(pybind11::module_& module);
 
 }  // namespace cinn::python

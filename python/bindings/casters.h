@@ -9,10 +9,12 @@
 #include "python/bindings/values.h"
 
 namespace cinn {
+class Computation;
 class Instruction;
 class NetBuilder;
 class Program;
 class Variable;
+struct CompileOptions;
 struct Target;
 }  // namespace cinn
 
@@ -24,7 +26,8 @@ template <typename T, typename... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
 
 template <typename T>
-concept BoundClass = OneOf<T, Instruction, NetBuilder, Program, Scope, Target, Tensor, Variable>;
+concept BoundClass = OneOf<T, CompileOptions, Computation, Instruction, NetBuilder, Program, Scope,
+                           Target, Tensor, Variable>;
 
 }  // namespace cinn::python
 

@@ -17,10 +17,14 @@ void RefusePickling(const py::module_& module) {
   const auto refuse = [](py::handle self) {
     throw py::type_error(std::string("cannot pickle or copy a ") + Py_TYPE(self.ptr())->tp_name);
   };
-  for (const char* name : {"Instruction", "NetBuilder", "Program", "Scope", "Tensor", "Variable"}) {
-    const py::object type = module.attr(name);
+  const auto forbid = [&](const py::object& type) {
     type.attr("__reduce__") = py::cpp_function(refuse, py::is_method(type));
+  };
+  for (const char* name :
+       {"Computation", "Instruction", "NetBuilder", "Program", "Scope", "Tensor", "Variable"}) {
+    forbid(module.attr(name));
   }
+  forbid(module.attr("Computation").attr("CompileOptions"));
 }
 
 }  // namespace
@@ -39,6 +43,7 @@ PYBIND11_MODULE(_core, module) {
   BindVariable(module);
   BindProgram(module);
   BindNetBuilder(module);
+  BindComputation(module);
   RefusePickling(module);
 
   module.def("get_num_threads", cinn::NumThreads,

@@ -1,10 +1,15 @@
-#include <algorithm>
-#include <list>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
 #include "cinn/frontend/compile.h"
 #include "cinn/frontend/devices.h"
+#include "cinn/frontend/passes.h"
+#include "cinn/frontend/runner.h"
+#include "python/bindings/being_compiled.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/casters.h"
 #include "python/bindings/executable.h"
@@ -19,34 +24,7 @@ namespace py = pybind11;
 using py::literals::operator""_a;
 using Variables = std::vector<Variable>;
 
-// Lists a program, for its lifetime, as one that the compiler reads without the GIL. Its
-// instructions must not change meanwhile. The GIL guards the list.
-class BeingCompiled {
- public:
-  explicit BeingCompiled(const Program& program)
-      : entry_(Programs().insert(Programs().end(), &program)) {}
-  BeingCompiled(const BeingCompiled&) = delete;
-  BeingCompiled& operator=(const BeingCompiled&) = delete;
-  ~BeingCompiled() { Programs().erase(entry_); }
-
-  static bool Includes(const Instruction& instruction) {
-    return std::ranges::any_of(Programs(), [&](const Program* program) {
-      return std::ranges::any_of(program->instructions(), [&](const Instruction& listed) {
-        return listed.outputs() == instruction.outputs();
-      });
-    });
-  }
-
- private:
-  static std::list<const Program*>& Programs() {
-    static std::list<const Program*> programs;
-    return programs;
-  }
-
-  std::list<const Program*>::iterator entry_;
-};
-
-// Calls Compile, CompileCached or Explain without the GIL. `target` is a copy, since Python can
+// Calls Compile, Explain or the like without the GIL. `target` is a copy, since Python can
 // change the original.
 template <typename Result, typename... Extra>
 Result CallCompiler(Result (*function)(const Program&, const Variables&, const Variables&,
@@ -63,13 +41,6 @@ std::vector<Tensor> BuildAndGetOutput(const Program& program, Target target,
                                       const std::vector<py::object>& feed_datas,
                                       const Variables& fetch_list,
                                       const std::vector<std::string>& passes, Scope* scope) {
-  if (!passes.empty()) {
-    py::set_error(PyExc_NotImplementedError,
-                  Cat("build_and_get_output: passes cannot be chosen yet, got (", Join(passes),
-                      "); an empty list runs the default pipeline")
-                      .c_str());
-    throw py::error_already_set();
-  }
   if (feed_datas.size() != feed_list.size()) {
     throw InvalidArgument(Cat("build_and_get_output: expected ", feed_list.size(), " arrays for (",
                               Join(feed_list), "), got ", feed_datas.size()));
@@ -81,10 +52,11 @@ std::vector<Tensor> BuildAndGetOutput(const Program& program, Target target,
   }
   const std::vector<Tensor>& fed = inputs.tensors();
 
-  const Executable executable = CallCompiler(CompileCached, program, feed_list, fetch_list, target);
+  const Runner run = CallCompiler<Runner, const std::vector<std::string>&>(
+      CompileWithPasses, program, feed_list, fetch_list, target, passes);
   std::vector<Tensor> fetched = [&] {
     const ReleasedGil released;
-    return executable.Run(fed);
+    return run(fed);
   }();
 
   if (scope != nullptr) {
@@ -96,6 +68,45 @@ std::vector<Tensor> BuildAndGetOutput(const Program& program, Target target,
     }
   }
   return fetched;
+}
+
+using Ids = std::variant<std::set<std::string>, std::vector<std::string>>;
+
+// Every variable that has one of the ids, which are only labels and may repeat.
+Variables VariablesWithIds(const Program& program, const Ids& ids) {
+  const auto wanted = std::visit(
+      [](const auto& listed) { return std::set<std::string>(listed.begin(), listed.end()); }, ids);
+  std::set<std::string> missing = wanted;
+  Variables found;
+  const auto search = [&](const Variables& variables) {
+    for (const Variable& variable : variables) {
+      if (wanted.contains(variable.id())) found.push_back(variable);
+      missing.erase(variable.id());
+    }
+  };
+  search(program.inputs());
+  for (const Instruction& instruction : program.instructions()) search(instruction.outputs());
+  if (!missing.empty()) {
+    throw InvalidArgument(Cat("apply_pass: argument 'fetch_ids' holds '", *missing.begin(),
+                              "', which is the id of no variable in this program"));
+  }
+  return found;
+}
+
+int64_t ApplyPass(Program& program, const Ids& fetch_ids, Target target,
+                  const std::vector<std::string>& passes) {
+  const Variables fetched = VariablesWithIds(program, fetch_ids);
+  Program rewritten = program;
+  const int64_t groups = [&] {
+    const BeingCompiled listed(program);
+    const ReleasedGil released;
+    return ApplyPasses(rewritten, fetched, target, passes);
+  }();
+  if (BeingCompiled::Includes(program)) {
+    throw Error("apply_pass: another thread is compiling this program");
+  }
+  program = std::move(rewritten);
+  return groups;
 }
 
 Instruction InstructionAt(const Program& program, int64_t position) {
@@ -190,9 +201,21 @@ void BindProgram(py::module_& module) {
            "fetch_list"_a, "passes"_a = py::list(), "scope"_a = py::none(),
            "Runs the program once, and returns a Tensor for each variable of `fetch_list`.\n\n"
            "`feed_datas[i]` must have the dtype and the element count of `feed_list[i]`. A "
-           "program that was compiled recently is not compiled again.")
+           "program that was compiled recently is not compiled again. A list of `passes` with no "
+           "fusion pass runs one instruction at a time. The program itself does not change.")
+      .def("apply_pass", ApplyPass, "fetch_ids"_a, "target"_a, "passes"_a = py::list(),
+           "Rewrites the program in place, and returns its number of kernel groups.\n\n"
+           "The variables in `fetch_ids` stay; if it is empty, all that no instruction reads. "
+           "Empty `passes` means the default ones. Nothing is compiled, and no GPU is needed.")
       .def("__getitem__", InstructionAt)
       .def("__str__", [](const Program& self) { return Cat(self); });
+
+  module.def("get_default_program_pass", DefaultProgramPasses,
+             "The names of the default passes that rewrite a program, in order.");
+  module.def("get_default_graph_pass", DefaultGraphPasses,
+             "The names of the default passes that follow those on the program.");
+  module.def("get_default_opfusion_pass", DefaultFusionPasses,
+             "The names of the passes that turn fusion on.");
 
   module.def("_compile", [](const Program& program, const Variables& inputs,
                             const Variables& outputs, const Target& target) {

@@ -1,5 +1,25 @@
-"""Recording programs."""
+"""Recording programs, rewriting them with passes, and running them as CINN does."""
 
-from cinn._core import Instruction, NetBuilder, Placeholder, Program, Variable
+from cinn._core import (
+    Computation,
+    Instruction,
+    NetBuilder,
+    Placeholder,
+    Program,
+    Variable,
+    get_default_graph_pass,
+    get_default_opfusion_pass,
+    get_default_program_pass,
+)
 
-__all__ = ["Instruction", "NetBuilder", "Placeholder", "Program", "Variable"]
+__all__ = [
+    "Computation",
+    "Instruction",
+    "NetBuilder",
+    "Placeholder",
+    "Program",
+    "Variable",
+    "get_default_graph_pass",
+    "get_default_opfusion_pass",
+    "get_default_program_pass",
+]

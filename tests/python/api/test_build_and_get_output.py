@@ -59,11 +59,6 @@ def test_wrong_feed_is_named(negate, feeds, message):
         negate(*feeds)
 
 
-def test_named_passes_are_refused_and_not_ignored(negate):
-    with pytest.raises(NotImplementedError, match="Decomposer"):
-        negate(IOTA, passes=["Decomposer"])
-
-
 def test_program_is_compiled_once_whatever_its_names(host):
     def run(name, factor):
         builder = NetBuilder(name)

@@ -16,7 +16,10 @@ COMMON = {
 EXPORTS = {
     "cinn": COMMON | {"__version__", "common", "frontend", "framework", "runtime"},
     "cinn.common": COMMON,
-    "cinn.frontend": {"NetBuilder", "Variable", "Placeholder", "Instruction", "Program"},
+    "cinn.frontend": {
+        *("NetBuilder", "Variable", "Placeholder", "Instruction", "Program", "Computation"),
+        *("get_default_program_pass", "get_default_graph_pass", "get_default_opfusion_pass"),
+    },
     "cinn.framework": {"Scope", "Tensor"},
     "cinn.runtime": {"seed", "clear_seed", "set_cinn_cudnn_deterministic"},
 }

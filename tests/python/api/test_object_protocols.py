@@ -32,6 +32,7 @@ def test_other_objects_refuse_pickling(cls, protocol):
 @pytest.mark.parametrize("cls", CLASSES)
 def test_method_before_init_is_refused(cls):
     method = {
+        "Computation": "execute",
         "Instruction": "get_op_type",
         "NetBuilder": "name",
         "Placeholder": "id",

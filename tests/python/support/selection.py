@@ -11,7 +11,7 @@ from support.emulator import is_emulated
 from support.targets import chosen_target
 
 # What is in these runs on every target, unless it is marked otherwise.
-_SHARED_FOLDERS = [Path(__file__).parents[1] / name for name in ("ops", "compiler")]
+_SHARED_FOLDERS = [Path(__file__).parents[1] / name for name in ("ops", "compiler", "passes")]
 
 _MARKERS = [
     "host_only: makes no sense on another target",
@@ -26,7 +26,7 @@ def pytest_addoption(parser):
         type=int,
         default=1,
         metavar="N",
-        help="in ops/ and compiler/, run one in N of each test's cases, always the same ones",
+        help="run one in N of the cases of each test for both targets, always the same ones",
     )
 
 

@@ -1,0 +1,65 @@
+#include "cinn/frontend/passes.h"
+
+#include <utility>
+
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
+#include "cinn/compile/driver.h"
+#include "cinn/frontend/backends.h"
+#include "cinn/ops/decompose.h"
+#include "cinn/passes/groups.h"
+#include "cinn/passes/pipeline.h"
+
+namespace cinn {
+namespace {
+
+passes::Fetched UnreadResults(const Program& program) {
+  passes::Fetched unread;
+  for (const Instruction& instruction : program.instructions()) {
+    for (const Variable& input : instruction.inputs()) unread.erase(input);
+    unread.insert(instruction.outputs().begin(), instruction.outputs().end());
+  }
+  return unread;
+}
+
+void CheckAreDefined(const Program& program, passes::Fetched variables) {
+  for (const Variable& input : program.inputs()) variables.erase(input);
+  for (const Instruction& instruction : program.instructions()) {
+    for (const Variable& output : instruction.outputs()) variables.erase(output);
+  }
+  if (!variables.empty()) {
+    throw InvalidArgument(
+        Cat("apply_pass: '", *variables.begin(), "' is not a variable of this program"));
+  }
+}
+
+int64_t CountGroups(const Program& program, const passes::Fetched& fetched, const Target& target) {
+  const Backend& backend = ListingBackendFor(target);
+  return passes::CountFusedGroups(program, fetched, [&](const std::vector<Variable>& outputs) {
+    return CountKernelGroups(ops::Decompose(program, program.inputs(), outputs), backend);
+  });
+}
+
+}  // namespace
+
+int64_t ApplyPasses(Program& program, const std::vector<Variable>& fetched, const Target& target,
+                    const std::vector<std::string>& passes) {
+  const passes::Pipeline pipeline(passes);
+  const passes::Fetched kept =
+      fetched.empty() ? UnreadResults(program) : passes::Fetched(fetched.begin(), fetched.end());
+  CheckAreDefined(program, kept);
+
+  Program rewritten = pipeline.Rewrite(program, kept);
+  const int64_t groups =
+      pipeline.fuses() ? CountGroups(rewritten, kept, target) : std::ssize(rewritten);
+  program = std::move(rewritten);
+  return groups;
+}
+
+std::vector<std::string> DefaultProgramPasses() { return passes::DefaultProgramPassNames(); }
+
+std::vector<std::string> DefaultGraphPasses() { return passes::DefaultGraphPassNames(); }
+
+std::vector<std::string> DefaultFusionPasses() { return passes::FusionPassNames(); }
+
+}  // namespace cinn

@@ -1,0 +1,1 @@
+"""The named passes, `Program.apply_pass` and `Computation`."""
