@@ -6,12 +6,15 @@
 
 from cinn.testing._bfloat16 import convert_float_to_uint16, convert_uint16_to_float
 from cinn.testing._op_test import OpTest, OpTestTool
+from cinn.testing._pass_test import FusionTest, PassTest
 from cinn.testing._run import run_test
 from cinn.testing._sweep import TestCaseHelper
 
 __all__ = [
+    "FusionTest",
     "OpTest",
     "OpTestTool",
+    "PassTest",
     "TestCaseHelper",
     "convert_float_to_uint16",
     "convert_uint16_to_float",

@@ -11,7 +11,7 @@ from cinn.testing import _settings
 def _main() -> int:
     parser = argparse.ArgumentParser(
         prog="python -m cinn.testing",
-        description="Run a test script that imports op_test or op_test_helper.",
+        description="Run a test script that imports op_test, pass_test or the like.",
     )
     parser.add_argument("--target", choices=_settings.TARGET_NAMES, help=_settings.TARGET_HELP)
     parser.add_argument("--run-skipped", action="store_true", help=_settings.RUN_SKIPPED_HELP)

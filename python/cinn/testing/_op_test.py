@@ -2,7 +2,7 @@
 
 import importlib
 import unittest
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any, TypeVar
 
 import numpy as np
@@ -101,6 +101,16 @@ class OpTest(unittest.TestCase):
         """Compile and run `prog`, and return one array for each of `outputs`."""
         tensors = prog.build_and_get_output(target, inputs, feed_data, outputs, list(passes), scope)
         return [tensor.numpy(target) for tensor in tensors]
+
+    def apply_pass(
+        self,
+        prog: Program,
+        target: Target,
+        passes: Sequence[str] = ("Decomposer",),
+        fetch_ids: Set[str] = frozenset(),
+    ) -> int:
+        """Rewrite `prog` in place, and return its number of kernel groups."""
+        return prog.apply_pass(fetch_ids, target, passes)
 
     def get_paddle_grads(
         self, outputs: Sequence[Any], inputs: Sequence[Any], grad_outputs: Sequence[NDArray[Any]]
