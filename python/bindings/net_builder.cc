@@ -27,15 +27,16 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
             return Placeholder(self.CreateInput(dtype, shape, id_hint));
           },
           "type"_a, "shape"_a, "id_hint"_a,
-          "A new input. Its id is `id_hint`, or is generated if that is empty.")
+          "A new input. Its id is `id_hint`, or is generated if that is empty. No two inputs may "
+          "share an id.")
       .def(
           "create_input",
           [](NetBuilder& self, const Variable& var) { return Placeholder(self.CreateInput(var)); },
           "var"_a, "Makes an existing variable an input.")
       .def("constant", Constant, "value"_a, "name"_a = "", "dtype"_a = "",
-           "A number, a rectangular nested list of numbers, or a NumPy array.\n\n"
+           "A number, a rectangular nested list of numbers, or a copy of a NumPy array.\n\n"
            "A number has shape [1]. Without `dtype`, numbers are bool, int64 or float64 by their "
-           "Python type, and an array keeps its own.")
+           "Python type, and an array keeps its own. A non-empty `name` becomes the id.")
       .def(
           "fill_constant",
           [](NetBuilder& self, const Shape& shape, py::handle value, const std::string& name,
@@ -55,7 +56,8 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
           "shape"_a, "value"_a, "name"_a = "", "force_cpu"_a.noconvert() = false,
           "The same, as bool, int64 or float64 by the Python type of `value`.")
       .def("arange", &NetBuilder::Arange, "start"_a, "stop"_a, "step"_a, "dtype"_a,
-           "start, start + step and so on, short of stop.");
+           "start + i * step for i = 0, 1 and so on, short of `stop`. It is computed in 64-bit "
+           "integers if all three are whole, and otherwise in float64.");
 }
 
 void BindRandomOps(NetBuilderClass& builder) {

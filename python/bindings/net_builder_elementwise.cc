@@ -41,11 +41,13 @@ constexpr Op<const Variable&> kUnaryOps[] = {
     {"atanh", &NetBuilder::Atanh, "The inverse hyperbolic tangent of floats."},
     {"sigmoid", &NetBuilder::Sigmoid, "1 / (1 + exp(-x)), for floats."},
     {"gelu", &NetBuilder::Gelu, "x / 2 * (1 + erf(x / sqrt(2))), for floats."},
-    {"silu", &NetBuilder::Silu, "x * sigmoid(x), for floats."},
-    {"floor", &NetBuilder::Floor, "Rounds down. Integers are unchanged."},
-    {"ceil", &NetBuilder::Ceil, "Rounds up. Integers are unchanged."},
-    {"trunc", &NetBuilder::Trunc, "Rounds toward zero. Integers are unchanged."},
-    {"round", &NetBuilder::Round, "Rounds to the nearest whole number, ties away from zero."},
+    {"silu", &NetBuilder::Silu, "x * sigmoid(x), for floats. At -inf it is -0."},
+    {"floor", &NetBuilder::Floor, "Rounds floats down. Integers are unchanged."},
+    {"ceil", &NetBuilder::Ceil, "Rounds floats up. Integers are unchanged."},
+    {"trunc", &NetBuilder::Trunc, "Rounds floats toward zero. Integers are unchanged."},
+    {"round", &NetBuilder::Round,
+     "Rounds floats to whole numbers, with ties away from zero, unlike NumPy. Integers are "
+     "unchanged."},
     {"abs", &NetBuilder::Abs, "The absolute value."},
     {"negative", &NetBuilder::Negative, "-x. Integers wrap."},
     {"sign", &NetBuilder::Sign, "-1, 0 or 1, and NaN for NaN."},
@@ -53,8 +55,8 @@ constexpr Op<const Variable&> kUnaryOps[] = {
     {"is_nan", &NetBuilder::IsNan, "True where x is NaN."},
     {"is_inf", &NetBuilder::IsInf, "True where x is infinite."},
     {"is_finite", &NetBuilder::IsFinite, "True where x is neither infinite nor NaN."},
-    {"identity", &NetBuilder::Identity, "A copy of x."},
-    {"logical_not", &NetBuilder::LogicalNot, "True where x is 0."},
+    {"identity", &NetBuilder::Identity, "A copy of x, of any dtype."},
+    {"logical_not", &NetBuilder::LogicalNot, "True where x, of any dtype, is 0."},
     {"bitwise_not", &NetBuilder::BitwiseNot, "Flips every bit of integers, and negates bools."},
     {"clz", &NetBuilder::Clz, "The number of leading zero bits of integers."},
     {"popc", &NetBuilder::Popc, "The number of set bits of integers."},
@@ -62,7 +64,8 @@ constexpr Op<const Variable&> kUnaryOps[] = {
 
 constexpr const char* kBroadcastingDoc =
     "x and y must have one dtype. With `axis` -1 they broadcast as in NumPy. Otherwise the first "
-    "dimension of the operand of lower rank lines up with dimension `axis` of the other.";
+    "dimension of the operand of lower rank lines up with dimension `axis` of the other: [2, 3, 4] "
+    "and [3] combine with `axis` 1.";
 
 constexpr Op<const Variable&, const Variable&, int64_t> kBinaryOps[] = {
     {"add", &NetBuilder::Add, "x + y."},
@@ -70,29 +73,38 @@ constexpr Op<const Variable&, const Variable&, int64_t> kBinaryOps[] = {
     {"subtract", &NetBuilder::Subtract, "x - y."},
     {"multiply", &NetBuilder::Multiply, "x * y, or AND for bools."},
     {"elementwise_mul", &NetBuilder::ElementwiseMul, "x * y, the same as `multiply`."},
-    {"divide", &NetBuilder::Divide, "x / y. Integers truncate toward zero, and give 0 if y is 0."},
-    {"floor_divide", &NetBuilder::FloorDivide, "x / y rounded down. Integers give 0 if y is 0."},
+    {"divide", &NetBuilder::Divide,
+     "x / y. Integers stay integers, and truncate toward zero. An integer divisor of 0 gives 0, "
+     "and the least integer divided by -1 wraps."},
+    {"floor_divide", &NetBuilder::FloorDivide,
+     "x / y rounded down. It treats integer divisors of 0 and -1 as `divide` does."},
     {"mod", &NetBuilder::Mod, "The remainder, with the sign of y. Integers give 0 if y is 0."},
     {"remainder", &NetBuilder::Remainder, "The same as `mod`."},
     {"max", &NetBuilder::Max, "The greater of x and y, or NaN if either is."},
     {"min", &NetBuilder::Min, "The lesser of x and y, or NaN if either is."},
-    {"pow", &NetBuilder::Pow, "x to the power y. Exact for integers."},
+    {"pow", &NetBuilder::Pow,
+     "x to the power y. Exact for integers. There, a negative exponent gives 1 or -1 for those "
+     "bases, INT64_MAX wrapped to the dtype for a base of 0, and otherwise 0."},
     {"atan2", &NetBuilder::Atan2, "The angle whose tangent is x / y, for floats."},
-    {"equal", &NetBuilder::Equal, "x == y."},
-    {"not_equal", &NetBuilder::NotEqual, "x != y."},
-    {"greater_than", &NetBuilder::GreaterThan, "x > y."},
-    {"less_than", &NetBuilder::LessThan, "x < y."},
-    {"greater_equal", &NetBuilder::GreaterEqual, "x >= y."},
-    {"less_equal", &NetBuilder::LessEqual, "x <= y."},
-    {"logical_and", &NetBuilder::LogicalAnd, "True where both are non-zero."},
-    {"logical_or", &NetBuilder::LogicalOr, "True where either is non-zero."},
-    {"logical_xor", &NetBuilder::LogicalXor, "True where exactly one is non-zero."},
+    {"equal", &NetBuilder::Equal, "True where x == y, for any dtype."},
+    {"not_equal", &NetBuilder::NotEqual, "True where x != y, for any dtype."},
+    {"greater_than", &NetBuilder::GreaterThan, "True where x > y, for any dtype."},
+    {"less_than", &NetBuilder::LessThan, "True where x < y, for any dtype."},
+    {"greater_equal", &NetBuilder::GreaterEqual, "True where x >= y, for any dtype."},
+    {"less_equal", &NetBuilder::LessEqual, "True where x <= y, for any dtype."},
+    {"logical_and", &NetBuilder::LogicalAnd, "True where both, of any dtype, are non-zero."},
+    {"logical_or", &NetBuilder::LogicalOr, "True where either, of any dtype, is non-zero."},
+    {"logical_xor", &NetBuilder::LogicalXor, "True where exactly one, of any dtype, is non-zero."},
     {"bitwise_and", &NetBuilder::BitwiseAnd, "x & y, for integers and bools."},
     {"bitwise_or", &NetBuilder::BitwiseOr, "x | y, for integers and bools."},
     {"bitwise_xor", &NetBuilder::BitwiseXor, "x ^ y, for integers and bools."},
-    {"left_shift", &NetBuilder::LeftShift, "x << y, for integers."},
-    {"right_shift", &NetBuilder::RightShift, "x >> y, for integers. A signed x keeps its sign."},
-    {"logical_right_shift", &NetBuilder::LogicalRightShift, "x >> y, filling with zero bits."},
+    {"left_shift", &NetBuilder::LeftShift,
+     "x << y, for integers. A count that is negative, or not below the width, shifts every bit "
+     "out."},
+    {"right_shift", &NetBuilder::RightShift,
+     "x >> y for integers, with counts as in `left_shift`. A signed x keeps its sign."},
+    {"logical_right_shift", &NetBuilder::LogicalRightShift,
+     "Like `right_shift`, but fills with zero bits."},
 };
 
 void BindOtherElementwiseOps(NetBuilderClass& builder) {
@@ -102,26 +114,35 @@ void BindOtherElementwiseOps(NetBuilderClass& builder) {
            "scale * x + bias, or scale * (x + bias) without `bias_after_scale`.\n\n"
            "For integers, `scale` and `bias` are first truncated to x's dtype.")
       .def("cast", &NetBuilder::Cast, "x"_a, "dtype"_a,
-           "Converts to a dtype. Floats truncate to integers, and narrowed integers wrap.")
+           "Converts from any dtype to any other. To a float it rounds once, to nearest even. To "
+           "bool it is x != 0. Between integers it wraps.\n\n"
+           "From a float to an integer it truncates, and NaN gives 0. Beyond the range of int32, "
+           "int64 or the top of uint64 it saturates. Other integer dtypes wrap the int32 result, "
+           "or the int64 one for uint32 and negative values of uint64.")
       .def("bitcast_convert", &NetBuilder::BitcastConvert, "x"_a, "dtype"_a,
-           "Reinterprets the bytes. A narrower dtype appends a dimension, and a wider one drops "
-           "the last.")
+           "Reinterprets the little-endian bytes of any dtype. A dtype r times narrower appends a "
+           "dimension r, and one r times wider drops a last dimension r.")
       .def("select", &NetBuilder::Select, "condition"_a, "true_value"_a, "false_value"_a,
-           "Picks each element by a bool condition. The three shapes must be equal.")
+           "Picks each element, of any dtype, by a bool condition. The three shapes must be equal.")
       .def("sum", &NetBuilder::Sum, "inputs"_a,
            "Adds a list of tensors of one shape and dtype, left to right.")
       .def("isclose", &NetBuilder::IsClose, "x"_a, "y"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8,
            "equal_nan"_a = false,
-           "True where x == y or abs(x - y) <= atol + rtol * abs(y). Two NaNs give `equal_nan`.")
+           "True where x == y or abs(x - y) <= atol + rtol * abs(y), for floats, which broadcast. "
+           "Two NaNs give `equal_nan`. As in Paddle, and unlike in NumPy, any number is close to "
+           "an infinite y.")
       .def("relu6", &NetBuilder::Relu6, "a"_a, "threshold"_a = 6.0, "min(max(a, 0), threshold).")
       .def("softplus", &NetBuilder::Softplus, "x"_a, "beta"_a = 1.0, "threshold"_a = 20.0,
-           "log(1 + exp(beta * x)) / beta for floats, or x itself where beta * x > threshold.")
-      .def(
-          "clip", &NetBuilder::Clip, "x"_a, "min"_a = py::none(), "max"_a = py::none(),
-          "Limits integers or floats to [min, max]. Each bound is a number or None. NaN stays NaN.")
+           "log(1 + exp(beta * x)) / beta for floats, or x itself where beta * x > threshold. "
+           "`beta` must be finite and not 0.")
+      .def("clip", &NetBuilder::Clip, "x"_a, "min"_a = py::none(), "max"_a = py::none(),
+           "min(max(x, min), max), where each bound is a number or None. NaN stays NaN, and cannot "
+           "be a bound.\n\n"
+           "For integers, a bound is truncated toward zero and limited to the range of x's dtype.")
       .def("dropout_infer", &NetBuilder::DropoutInfer, "x"_a, "dropout_prob"_a = 0.5,
            "dropout_implementation"_a = "downgrade_in_infer",
-           "Dropout at inference: x * (1 - dropout_prob), or x itself with \"upscale_in_train\".")
+           "Dropout of floats at inference: x * (1 - dropout_prob), or x itself with "
+           "\"upscale_in_train\".")
       .def("relu_grad", &NetBuilder::ReluGrad, "dout"_a, "x"_a, "dout where x > 0, and else 0.")
       .def("elementwise_add_grad", &NetBuilder::ElementwiseAddGrad, "dout"_a, "x"_a, "y"_a,
            "axis"_a = -1,

@@ -22,11 +22,14 @@ struct Reduction {
 };
 
 constexpr Reduction kReductions[] = {
-    {"reduce_sum", &NetBuilder::ReduceSum, "The sum over axes."},
-    {"reduce_prod", &NetBuilder::ReduceProd, "The product over axes."},
-    {"reduce_max", &NetBuilder::ReduceMax, "The maximum over axes, or NaN if there is one."},
-    {"reduce_min", &NetBuilder::ReduceMin, "The minimum over axes, or NaN if there is one."},
-    {"reduce_all", &NetBuilder::ReduceAll, "True where all bools along the axes are."},
+    {"reduce_sum", &NetBuilder::ReduceSum, "The sum over axes, or 0 of no elements."},
+    {"reduce_prod", &NetBuilder::ReduceProd, "The product over axes, or 1 of no elements."},
+    {"reduce_max", &NetBuilder::ReduceMax,
+     "The maximum over axes, or NaN if there is one. It refuses an axis of extent 0."},
+    {"reduce_min", &NetBuilder::ReduceMin,
+     "The minimum over axes, or NaN if there is one. It refuses an axis of extent 0."},
+    {"reduce_all", &NetBuilder::ReduceAll,
+     "True where all bools along the axes are, or where there are none."},
     {"reduce_any", &NetBuilder::ReduceAny, "True where any bool along the axes is."},
     {"reduce_mean", &NetBuilder::ReduceMean,
      "The mean of floats over axes, or NaN of no elements."},
@@ -45,10 +48,9 @@ void BindOrdering(NetBuilderClass& builder) {
   builder
       .def("argmax", &NetBuilder::Argmax, "x"_a, "axis"_a, "keep_dim"_a = false,
            "The int32 index of the first NaN along one axis, or else of the first maximum. The "
-           "shape is that of a reduction.")
+           "shape is that of a reduction. The axis must have from 1 to 2^31 elements.")
       .def("argmin", &NetBuilder::Argmin, "x"_a, "axis"_a, "keep_dim"_a = false,
-           "The int32 index of the first NaN along one axis, or else of the first minimum. The "
-           "shape is that of a reduction.")
+           "Like `argmax`, for the minimum. A NaN wins here too.")
       .def("sort", &NetBuilder::Sort, "operand"_a, "axis"_a, "is_ascend"_a,
            "The values, sorted along an axis. NaN is the largest.")
       .def("argsort", &NetBuilder::ArgSort, "operand"_a, "axis"_a, "is_ascend"_a,
@@ -75,8 +77,8 @@ void BindNormalization(NetBuilderClass& builder) {
   builder
       .def("softmax", &NetBuilder::Softmax, "x"_a, "axes"_a = Axes{-1}, "mode"_a = "fast",
            "data_format"_a = "AnyLayout",
-           "exp(x), scaled to sum to 1 over `axes` together. It is stable in every mode, and "
-           "`data_format` has no effect.")
+           "exp(x) for floats, scaled to sum to 1 over `axes` together. It subtracts the maximum "
+           "first in every `mode`, and `data_format` has no effect.")
       .def("log_softmax", LogSoftmax, "x"_a, "axes"_a = Axes{-1},
            "The logarithm of `softmax`, without its underflow. `axes` is a list or one int.")
       .def("layer_norm", &NetBuilder::LayerNorm, "x"_a, "scale"_a = py::none(),
@@ -116,7 +118,8 @@ void BindViews(NetBuilderClass& builder) {
       .def("broadcast_to",
            py::overload_cast<const Variable&, const Shape&, const Axes&>(&NetBuilder::BroadcastTo),
            "x"_a, "out_shape"_a, "broadcast_axes"_a,
-           "Repeats x. Its dimension i becomes dimension broadcast_axes[i] of the result.")
+           "Repeats x. Its dimension i becomes dimension broadcast_axes[i] of the result. A -1 in "
+           "`out_shape` keeps x's extent.")
       .def("broadcast_to",
            py::overload_cast<const Variable&, const Shape&>(&NetBuilder::BroadcastTo), "x"_a,
            "out_shape"_a,
@@ -124,8 +127,9 @@ void BindViews(NetBuilderClass& builder) {
            "dimension equal to n.")
       .def("slice", &NetBuilder::Slice, "x"_a, "axes"_a, "starts"_a, "ends"_a,
            "infer_flags"_a = py::list(), "strides"_a = py::list(), "decrease_axis"_a = py::list(),
-           "Python's start:end:stride on each of `axes`. The dimensions in `decrease_axis`, which "
-           "must be 1, are then dropped. `infer_flags` has no effect.")
+           "Python's start:end:stride on each of `axes`. No axes means 0, 1 and so on, and no "
+           "strides means 1s. The dimensions in `decrease_axis`, which must be 1, are then "
+           "dropped; if none is left, the shape is [1]. `infer_flags` has no effect.")
       .def("reverse", &NetBuilder::Reverse, "x"_a, "axis"_a,
            "Reverses each listed axis in turn, so an axis named twice is unchanged.")
       .def("flip", &NetBuilder::Flip, "x"_a, "axis"_a, "The same as `reverse`.");

@@ -9,11 +9,12 @@ from support.processes import run_python
 
 ROOT = Path(__file__).parents[3]
 REFERENCE = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+OPS = (ROOT / "docs" / "ops.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("owner", [cinn.common, cinn.frontend, cinn.framework, NetBuilder])
 def test_reference_mentions_every_public_name(owner):
-    mentioned = set(re.findall(r"`(\w+)", REFERENCE))
+    mentioned = set(re.findall(r"`(\w+)", REFERENCE + OPS))
     assert {name for name in vars(owner) if name[0].isalpha()} <= mentioned
 
 
