@@ -159,7 +159,7 @@ Values DecomposeBatchNorm(prim::Builder& /*b*/, const OpCall& op, const Values& 
   const Channels channels(op);
   const auto normalise = [&](Value centred, Value variance) {
     const Value gain = in[1] * InverseDeviation(op, variance);
-    return MulAdd(centred, channels.Align(gain), channels.Align(in[2]));
+    return centred * channels.Align(gain) + channels.Align(in[2]);
   };
   const Value given_mean = in[3];
   const Value given_variance = in[4];
