@@ -32,7 +32,7 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
       .def(
           "create_input",
           [](NetBuilder& self, const Variable& var) { return Placeholder(self.CreateInput(var)); },
-          "var"_a, "Makes an existing variable an input.")
+          "var"_a, "Given `var`, it makes that existing variable an input.")
       .def("constant", Constant, "value"_a, "name"_a = "", "dtype"_a = "",
            "A number, a rectangular nested list of numbers, or a copy of a NumPy array.\n\n"
            "A number has shape [1]. Without `dtype`, numbers are bool, int64 or float64 by their "
@@ -54,7 +54,7 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
           },
           // Without noconvert, a NumPy dtype in the fourth place would pass for `force_cpu`.
           "shape"_a, "value"_a, "name"_a = "", "force_cpu"_a.noconvert() = false,
-          "The same, as bool, int64 or float64 by the Python type of `value`.")
+          "Without `dtype`, it is bool, int64 or float64 by the Python type of `value`.")
       .def("arange", &NetBuilder::Arange, "start"_a, "stop"_a, "step"_a, "dtype"_a,
            "start + i * step for i = 0, 1 and so on, short of `stop`. It is computed in 64-bit "
            "integers if all three are whole, and otherwise in float64.");

@@ -40,7 +40,7 @@ void BindReductions(NetBuilderClass& builder) {
     builder.def(op.name, op.record, "x"_a, "axis"_a = py::list(), "keepdim"_a = false,
                 Cat(op.doc, kReductionDoc).c_str());
     builder.def(op.name, op.record, "x"_a, "dim"_a = py::list(), "keep_dim"_a = false,
-                "The same, in its other spelling.");
+                "`dim` and `keep_dim` are other names for `axis` and `keepdim`.");
   }
 }
 
@@ -80,19 +80,23 @@ void BindNormalization(NetBuilderClass& builder) {
            "exp(x) for floats, scaled to sum to 1 over `axes` together. It subtracts the maximum "
            "first in every `mode`, and `data_format` has no effect.")
       .def("log_softmax", LogSoftmax, "x"_a, "axes"_a = Axes{-1},
-           "The logarithm of `softmax`, without its underflow. `axes` is a list or one int.")
+           "The logarithm of `softmax`, for floats, without its underflow. `axes` is a list or one "
+           "int.")
       .def("layer_norm", &NetBuilder::LayerNorm, "x"_a, "scale"_a = py::none(),
            "bias"_a = py::none(), "epsilon"_a = 1e-5, "begin_norm_axis"_a = -1,
-           "(x - mean) / sqrt(variance + epsilon) * scale + bias, with the mean and the biased "
+           "(x - mean) / sqrt(variance + epsilon) * scale + bias for floats, with the mean and the "
+           "biased "
            "variance of the axes from `begin_norm_axis` on.\n\n"
            "`scale` and `bias` have the shape of those axes, or are flat and of that size. Their "
            "dtype is x's, or float32 if x is a half.")
       .def("rms_norm", &NetBuilder::RmsNorm, "x"_a, "scale"_a = py::none(), "epsilon"_a = 1e-6,
            "begin_norm_axis"_a = -1,
-           "x / sqrt(mean(x * x) + epsilon) * scale, with the axes and `scale` as in `layer_norm`.")
+           "x / sqrt(mean(x * x) + epsilon) * scale for floats, with the axes and `scale` as in "
+           "`layer_norm`.")
       .def("batchnorm", &NetBuilder::BatchNorm, "x"_a, "scale"_a, "bias"_a, "mean"_a, "variance"_a,
            "epsilon"_a = 1e-5, "momentum"_a = 0.9, "data_layout"_a = "NCHW", "is_test"_a = true,
-           "(x - mean) / sqrt(variance + epsilon) * scale + bias, for each channel of \"NCHW\" or "
+           "(x - mean) / sqrt(variance + epsilon) * scale + bias, for floats, in each channel of "
+           "\"NCHW\" or "
            "\"NHWC\" images. The four parameters are [C], of x's dtype, or float32 if x is a "
            "half.\n\n"
            "With `is_test`, it uses the given statistics and returns the list [y]. Otherwise it "
@@ -123,7 +127,8 @@ void BindViews(NetBuilderClass& builder) {
       .def("broadcast_to",
            py::overload_cast<const Variable&, const Shape&>(&NetBuilder::BroadcastTo), "x"_a,
            "out_shape"_a,
-           "Aligns trailing dimensions, except that a 1-D x of length n > 1 maps to the first "
+           "Without `broadcast_axes`, it aligns trailing dimensions, except that a 1-D x of length "
+           "n > 1 maps to the first "
            "dimension equal to n.")
       .def("slice", &NetBuilder::Slice, "x"_a, "axes"_a, "starts"_a, "ends"_a,
            "infer_flags"_a = py::list(), "strides"_a = py::list(), "decrease_axis"_a = py::list(),

@@ -44,7 +44,7 @@ def test_constant_as_an_operand(shape):
     def program(b, x):
         return b.add(x, b.transpose(b.constant(weights.tolist(), dtype="float32"), [1, 0]))
 
-    assert_matches(*run(program, x), x + weights.T)
+    check(program, x)
 
 
 @pytest.mark.parametrize("dtype", ALL)
@@ -102,6 +102,4 @@ def test_arange_does_not_count_in_a_narrow_float(bounds, dtype):
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("bounds", [(0, 1, 0.1), (-1.5, 2.3, 0.25), (1000.5, 1, -0.3)])
 def test_arange_of_fractions(bounds, dtype):
-    start, stop, step = bounds
-    expected = cast(start + np.arange(math.ceil((stop - start) / step)) * step, dtype)
-    assert_matches(*run(lambda b: b.arange(*bounds, dtype)), expected, rounding_tolerance(dtype))
+    check(lambda b: b.arange(*bounds, dtype), tolerance=rounding_tolerance(dtype))

@@ -1,5 +1,7 @@
 """Constants, and the elementwise ops that have attributes or a signature of their own."""
 
+import math
+
 import numpy as np
 
 from support.dtypes import is_float
@@ -8,6 +10,15 @@ from support.reference.casts import cast, widen, widen_half
 
 
 class ElementwiseOps:
+    @staticmethod
+    def constant(value, name="", dtype=""):
+        array = np.atleast_1d(value)
+        return cast(array, dtype or array.dtype)
+
+    @staticmethod
+    def arange(start, stop, step, dtype):
+        return cast(start + np.arange(math.ceil((stop - start) / step)) * step, dtype)
+
     @staticmethod
     def fill_constant(shape, value, name="", *, dtype):
         return np.full(shape, cast(value, dtype))
