@@ -3,13 +3,26 @@
 from support.reference import casts
 from support.reference.binary import BinaryOps
 from support.reference.elementwise import ElementwiseOps
+from support.reference.linear_systems import LinearSystemOps
 from support.reference.normalization import NormalizationOps
+from support.reference.pooling import PoolingOps
+from support.reference.random import RandomOps
 from support.reference.reductions import ReductionOps
 from support.reference.unary import UnaryOps
 from support.reference.views import ViewOps
 
 
-class NumpyBuilder(UnaryOps, BinaryOps, ElementwiseOps, NormalizationOps, ReductionOps, ViewOps):
+class NumpyBuilder(
+    UnaryOps,
+    BinaryOps,
+    ElementwiseOps,
+    NormalizationOps,
+    LinearSystemOps,
+    PoolingOps,
+    RandomOps,
+    ReductionOps,
+    ViewOps,
+):
     """Has `NetBuilder`'s methods, but takes and returns arrays."""
 
     cast = staticmethod(casts.cast)

@@ -1,0 +1,76 @@
+"""Random ops with a seed of their own, from a second implementation of Philox2x32-10."""
+
+import math
+
+import numpy as np
+
+_SPREAD = 0x9E3779B97F4A7C15
+
+
+def philox(left, right, key):
+    """Return the two words for the counter (left, right), which are arrays of uint32."""
+    for round_ in range(10):
+        product = left.astype(np.uint64) * np.uint64(0xD256D193)
+        high, low = (half.astype(np.uint32) for half in np.divmod(product, np.uint64(2**32)))
+        left, right = high ^ right ^ np.uint32((key + round_ * 0x9E3779B9) % 2**32), low
+    return left, right
+
+
+def words(seed, stream, count, elements, positions=None):
+    """Return `count` arrays of uint32, for all `elements` of an op or for those at `positions`."""
+    identity = (seed + stream * _SPREAD) % 2**64
+    positions = np.asarray(range(elements) if positions is None else positions, np.uint64)
+    drawn = []
+    for pair in range(count // 2):
+        counters = positions + np.uint64((identity * _SPREAD + pair * elements) % 2**64)
+        high, low = (half.astype(np.uint32) for half in np.divmod(counters, np.uint64(2**32)))
+        drawn += philox(low, high, identity)
+    return drawn
+
+
+class RandomOps:
+    _streams = 0
+
+    def _words(self, shape, seed, count):
+        assert seed != 0, "only a seeded op has values to expect"
+        self._streams += 1
+        return words(seed, self._streams - 1, count, math.prod(shape))
+
+    def uniform_random(
+        self,
+        shape,
+        min=-1.0,
+        max=1.0,
+        seed=0,
+        dtype="float32",
+        diag_num=0,
+        diag_step=0,
+        diag_val=1.0,
+    ):
+        first, second = self._words(shape, seed, 2)
+        if dtype == "float32":
+            unit = (first >> 8) / 2**24
+        else:
+            unit = (first >> 5) / 2**27 + (second >> 6) / 2**53
+        values = min + unit * (max - min)
+        values[np.arange(diag_num) * (diag_step + 1 if diag_num > 1 else 0)] = diag_val
+        return values.astype(dtype).reshape(shape)
+
+    def gaussian_random(self, shape, mean=0.0, std=1.0, seed=0, dtype="float32"):
+        first, second, *finer = self._words(shape, seed, 2 if dtype == "float32" else 4)
+        tail = ((first >> 1) + 0.5) / 2**31
+        angle = (second.view(np.int32) + 0.5) / 2**32
+        if finer:
+            tail += (finer[0].view(np.int32) + 0.5) / 2**63
+            angle += (finer[1].view(np.int32) + 0.5) / 2**64
+        else:
+            # Near 1 the logarithm magnifies these roundings.
+            tail = ((first >> 1).astype(dtype).astype(np.float64) + 0.5) / 2**31
+            tail = tail.astype(dtype).astype(np.float64)
+        normal = np.sqrt(-2 * np.log(tail)) * np.sin(np.pi * angle)
+        return (mean + std * normal).astype(dtype).reshape(shape)
+
+    def randint(self, shape, min=0, max=0, seed=0, dtype="int64"):
+        digits = self._words(shape, seed, 2 if max - min < 2**32 else 4)
+        fraction = sum(digit.astype(object) << 32 * place for place, digit in enumerate(digits))
+        return (min + (fraction * (max - min) >> 32 * len(digits))).astype(dtype).reshape(shape)
