@@ -21,7 +21,7 @@ import torch
 
 import cinn
 import report
-from engines import LIMIT, OURS
+from engines import OURS, STREAM
 from engines.cinn_host import compile_workload
 from programs import in_torch
 from results import Result
@@ -95,7 +95,7 @@ class Track:
                 seconds.append(self.seconds(calls[name]))
 
         moved_bytes = sum(x.numel() for x in [*inputs, *expected]) * inputs[0].element_size()
-        result.round_seconds[LIMIT] = [moved_bytes / copy_bandwidth]
+        result.round_seconds[STREAM] = [moved_bytes / copy_bandwidth]
         return result
 
     def _draw(self, spec: Input) -> torch.Tensor:
@@ -104,7 +104,7 @@ class Track:
 
 
 def table(results: Sequence[Result]) -> str:
-    return report.run_time_table(results, [OURS, "eager", "inductor", LIMIT])
+    return report.run_time_table(results, [OURS, "eager", "inductor", STREAM])
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -3,7 +3,7 @@
 Every engine has its own process. Its results are checked against float64, and then the engines
 take turns for several rounds. Times are medians. The exit status is 1 if cinn gets a result wrong.
 
-The peers come with cinn's `benchmark` extra. Inductor and the streaming limit also need C and C++
+The peers come with cinn's `benchmark` extra. Inductor and the machine's limits also need C and C++
 compilers with OpenMP.
 """
 
@@ -46,8 +46,8 @@ def race(workload: Workload, processes: Mapping[str, EngineProcess], rounds: int
     result = Result(workload.name)
     expected = expected_outputs(workload)
     for name, process in processes.items():
-        if name == engines.LIMIT:
-            if workload.memory_bound:
+        if name in engines.LIMITS:
+            if name == engines.limit_of(workload):
                 process.run(Contestant.load, workload)
                 result.round_seconds[name] = []
             continue
@@ -76,7 +76,9 @@ def main() -> int:
     with ExitStack() as stack:
         set_environment(cache_folder=stack.enter_context(tempfile.TemporaryDirectory()))
         processes = {name: stack.enter_context(closing(EngineProcess(name))) for name in names}
-        setup = report.describe_setup(p.run(Contestant.version) for p in processes.values())
+        setup = report.describe_setup(
+            dict.fromkeys(p.run(Contestant.version) for p in processes.values())
+        )
         for number, workload in enumerate(workloads, start=1):
             print(f"[{number}/{len(workloads)}] {workload.name}", file=sys.stderr)
             results.append(race(workload, processes, arguments.rounds))

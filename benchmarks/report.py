@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from engines import COMPILERS, LIMIT, OURS
+from engines import COMPILERS, LIMITS, OURS
 from results import Result
 
 
@@ -41,13 +41,19 @@ def run_time_table(results: Sequence[Result], engines: Sequence[str]) -> str:
         _Column(f"{name} (µs)", partial(Result.seconds, engine=name), _microseconds, engine=name)
         for name in engines
     ]
+    shares = [
+        _Column(
+            f"share of {name}", partial(Result.share_of, limit=name), "{:.0%}".format, has_mean=True
+        )
+        for name in LIMITS
+    ]
     return _table(
         results,
         [
             _Column("kernels", lambda result: result.num_kernels, str),
             *times,
             _Column("vs fastest peer", Result.score, _factor, has_mean=True),
-            _Column(f"share of {LIMIT}", Result.share_of_limit, "{:.0%}".format, has_mean=True),
+            *shares,
         ],
     )
 

@@ -3,7 +3,7 @@
 import statistics
 from dataclasses import dataclass, field
 
-from engines import LIMIT, OURS, PEERS
+from engines import OURS, PEERS
 
 
 @dataclass
@@ -28,8 +28,8 @@ class Result:
         fastest = min(filter(None, map(self.seconds, PEERS)), default=None)
         return _ratio(fastest, self.seconds(OURS))
 
-    def share_of_limit(self) -> float | None:
-        return _ratio(self.seconds(LIMIT), self.seconds(OURS))
+    def share_of(self, limit: str) -> float | None:
+        return _ratio(self.seconds(limit), self.seconds(OURS))
 
     def compile_speedup(self, peer: str) -> float | None:
         return _ratio(self.compile_seconds.get(peer), self.compile_seconds.get(OURS))

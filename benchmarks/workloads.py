@@ -34,6 +34,7 @@ class Workload:
     program: str = ""  # A function of every module in programs/, if it is not called `name`.
     tolerance: float = 1e-5  # On the relative error in norm, against float64.
     memory_bound: bool = True  # If so, it is also compared with the streaming limit.
+    multiply_adds: int = 0  # If any, it is compared with their peak rate instead.
 
     @property
     def function_name(self) -> str:
@@ -97,6 +98,21 @@ AWKWARD = [
     ),
 ]
 
+DENSE = [
+    Workload("matmul", 2 * [f32(1024, 1024)], multiply_adds=1024**3),
+    Workload(
+        "mlp",
+        [f32(128, 768), f32(768, 3072), f32(3072), f32(3072, 768), f32(768)],
+        multiply_adds=2 * 128 * 768 * 3072,
+    ),
+    Workload("attention", 3 * [f32(12, 512, 64)], multiply_adds=2 * 12 * 512 * 512 * 64),
+    Workload(
+        "conv_relu",
+        [f32(8, 64, 56, 56), f32(64, 64, 3, 3)],
+        multiply_adds=8 * 64 * 56 * 56 * 64 * 3 * 3,
+    ),
+]
+
 # The standard fused workloads with more rows, for a GPU: each reads at least 512 MiB, which is many
 # times its L2 cache.
 GPU_SIZED = [
@@ -114,4 +130,4 @@ GPU_SIZED = [
     Workload("transpose_add", 2 * [f32(8192, 8192)]),
 ]
 
-SUITES = {"standard": STANDARD, "awkward": AWKWARD}
+SUITES = {"standard": STANDARD, "awkward": AWKWARD, "dense": DENSE}

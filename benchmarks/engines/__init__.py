@@ -9,7 +9,9 @@ from typing import Any
 from workloads import Array, Workload
 
 OURS = "cinn"
-LIMIT = "stream"
+STREAM = "stream"
+PEAK = "peak"
+LIMITS = (STREAM, PEAK)
 PEERS = ("eager", "inductor", "xla")
 COMPILERS = (OURS, "inductor", "xla")
 
@@ -18,7 +20,8 @@ _CLASSES = {
     "eager": ("engines.pytorch", "Eager"),
     "inductor": ("engines.pytorch", "Inductor"),
     "xla": ("engines.xla", "Xla"),
-    LIMIT: ("engines.stream", "Stream"),
+    STREAM: ("engines.stream", "Stream"),
+    PEAK: ("engines.peak", "Peak"),
 }
 NAMES = tuple(_CLASSES)
 
@@ -43,6 +46,13 @@ class Engine(ABC):
     @abstractmethod
     def bind(self, workload: Workload, inputs: Sequence[Any]) -> Runner:
         """Readies a workload. Together with the first call, this counts as compile time."""
+
+
+def limit_of(workload: Workload) -> str | None:
+    """The engine that shows how fast the machine could at best run the workload."""
+    if workload.multiply_adds:
+        return PEAK
+    return STREAM if workload.memory_bound else None
 
 
 def create(name: str) -> Engine:

@@ -1,16 +1,13 @@
 """The machine's limit: a plain C kernel that reads and writes as many bytes as a workload."""
 
 import ctypes
-import os
-import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
-from engines import Engine, Runner
+from engines import Engine, Runner, c_library
 from reference import expected_outputs
 from timing import median_seconds
 from workloads import Array, Workload
@@ -23,17 +20,11 @@ _SPLITS = (1, 2, 4)  # On some processors, more streams keep more loads in fligh
 
 class Stream(Engine):
     def __init__(self) -> None:
-        self._compiler = os.environ.get("CC", "cc")
-        flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"]
-        with tempfile.TemporaryDirectory() as folder:
-            library = Path(folder, "stream.so")
-            source = Path(__file__).with_suffix(".c")
-            subprocess.run([self._compiler, *flags, source, "-o", library], check=True)
-            self._stream = ctypes.CDLL(str(library)).stream
+        self._stream = c_library.build(Path(__file__).with_suffix(".c")).stream
         self._stream.argtypes = [ctypes.c_void_p, *2 * [ctypes.c_int64], *3 * [ctypes.c_int]]
 
     def version(self) -> str:
-        return subprocess.check_output([self._compiler, "--version"], text=True).splitlines()[0]
+        return c_library.compiler_version()
 
     def bind(self, workload: Workload, inputs: Sequence[Array]) -> Runner:
         """Picks the fastest way to move the workload's bytes."""

@@ -94,6 +94,25 @@ def strided_product(b: NetBuilder, x: Variable) -> list[Variable]:
     return [even * odd]
 
 
+def matmul(b: NetBuilder, x: Variable, y: Variable) -> list[Variable]:
+    return [b.matmul(x, y)]
+
+
+def mlp(
+    b: NetBuilder, x: Variable, w1: Variable, b1: Variable, w2: Variable, b2: Variable
+) -> list[Variable]:
+    return [b.matmul(b.gelu(b.matmul(x, w1) + b1), w2) + b2]
+
+
+def attention(b: NetBuilder, q: Variable, k: Variable, v: Variable) -> list[Variable]:
+    scores = b.matmul(q, k, transpose_y=True, alpha=SOFTMAX_SCALE)
+    return [b.matmul(b.softmax(scores), v)]
+
+
+def conv_relu(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.relu(b.conv2d(x, w, paddings=[1, 1]))]
+
+
 def _row_mean(b: NetBuilder, x: Variable) -> Variable:
     return b.reduce_sum(x, [-1], keepdim=True) / x.shape()[-1]
 

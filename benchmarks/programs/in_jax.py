@@ -86,3 +86,20 @@ def nchw_to_nhwc(x: Array) -> list[Array]:
 
 def strided_product(x: Array) -> list[Array]:
     return [x[:, 0::2] * x[:, 1::2]]
+
+
+def matmul(x: Array, y: Array) -> list[Array]:
+    return [x @ y]
+
+
+def mlp(x: Array, w1: Array, b1: Array, w2: Array, b2: Array) -> list[Array]:
+    return [jax.nn.gelu(x @ w1 + b1, approximate=False) @ w2 + b2]
+
+
+def attention(q: Array, k: Array, v: Array) -> list[Array]:
+    # jax.nn.dot_product_attention is the same on a CPU, but wants the heads after the positions.
+    return [jax.nn.softmax(SOFTMAX_SCALE * (q @ k.mT)) @ v]
+
+
+def conv_relu(x: Array, w: Array) -> list[Array]:
+    return [jax.nn.relu(jax.lax.conv(x, w, window_strides=(1, 1), padding="SAME"))]

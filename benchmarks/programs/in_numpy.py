@@ -91,6 +91,25 @@ def strided_product(x: Array) -> list[Array]:
     return [x[:, 0::2] * x[:, 1::2]]
 
 
+def matmul(x: Array, y: Array) -> list[Array]:
+    return [x @ y]
+
+
+def mlp(x: Array, w1: Array, b1: Array, w2: Array, b2: Array) -> list[Array]:
+    (hidden,) = bias_gelu(x @ w1, b1)
+    return [hidden @ w2 + b2]
+
+
+def attention(q: Array, k: Array, v: Array) -> list[Array]:
+    return [_softmax(SOFTMAX_SCALE * q @ k.swapaxes(-1, -2), -1) @ v]
+
+
+def conv_relu(x: Array, w: Array) -> list[Array]:
+    padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], axis=(2, 3))
+    return [np.maximum(np.einsum("ncyxij,ocij->noyx", windows, w, optimize=True), 0)]
+
+
 def _softmax(x: Array, axis: int) -> Array:
     """Standard normal inputs cannot overflow float64, so there is no need to shift them."""
     weights: Array = np.exp(x) / np.exp(x).sum(axis, keepdims=True)

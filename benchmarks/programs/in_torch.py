@@ -87,3 +87,22 @@ def nchw_to_nhwc(x: Tensor) -> list[Tensor]:
 
 def strided_product(x: Tensor) -> list[Tensor]:
     return [x[:, 0::2] * x[:, 1::2]]
+
+
+def matmul(x: Tensor, y: Tensor) -> list[Tensor]:
+    return [x @ y]
+
+
+def mlp(x: Tensor, w1: Tensor, b1: Tensor, w2: Tensor, b2: Tensor) -> list[Tensor]:
+    return [torch.addmm(b2, functional.gelu(torch.addmm(b1, x, w1)), w2)]
+
+
+def attention(q: Tensor, k: Tensor, v: Tensor) -> list[Tensor]:
+    # The fused kernel takes only four dimensions.
+    return [
+        functional.scaled_dot_product_attention(q[None], k[None], v[None], scale=SOFTMAX_SCALE)[0]
+    ]
+
+
+def conv_relu(x: Tensor, w: Tensor) -> list[Tensor]:
+    return [functional.conv2d(x, w, padding=1).relu_()]

@@ -5,7 +5,7 @@ import pytest
 from engines.cinn_host import compile_workload
 from reference import expected_outputs, relative_error
 from support.targets import chosen_target
-from workloads import AWKWARD, STANDARD
+from workloads import AWKWARD, DENSE, STANDARD
 
 # Their sums run over most of the input, so threads share each one and a second kernel may add up
 # the parts.
@@ -16,7 +16,11 @@ def name_of(workload):
     return workload.name
 
 
-@pytest.mark.parametrize("workload", STANDARD + AWKWARD, ids=name_of)
+# The emulator would take minutes over a billion products.
+DENSE_ON_HOST = [pytest.param(workload, marks=pytest.mark.host_only) for workload in DENSE]
+
+
+@pytest.mark.parametrize("workload", STANDARD + AWKWARD + DENSE_ON_HOST, ids=name_of)
 def test_matches_float64(workload):
     inputs = workload.draw_inputs()
     outputs = compile_workload(workload, chosen_target())(*inputs)

@@ -1,0 +1,24 @@
+"""The machine's limit: a plain C kernel that does as many multiply-adds as a workload."""
+
+import ctypes
+from collections.abc import Sequence
+from pathlib import Path
+
+from engines import Engine, Runner, c_library
+from workloads import Array, Workload
+
+
+class Peak(Engine):
+    def __init__(self) -> None:
+        self._multiply_add = c_library.build(Path(__file__).with_suffix(".c")).multiply_add
+        self._multiply_add.argtypes = [ctypes.c_int64, ctypes.c_float]
+
+    def version(self) -> str:
+        return c_library.compiler_version()
+
+    def bind(self, workload: Workload, inputs: Sequence[Array]) -> Runner:
+        def call() -> Sequence[Array]:
+            self._multiply_add(workload.multiply_adds, 0.5)
+            return []
+
+        return Runner(call)
