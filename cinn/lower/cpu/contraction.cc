@@ -56,17 +56,23 @@ class ContractionLowering {
   }
 
   void AddTile(const Tile& tile) {
+    ForEach(builder_, tile.columns.front(), plan_.runs, kNoAxis,
+            [&](const Point& run) { AddRun(tile, run); });
+  }
+
+  void AddRun(const Tile& tile, const Point& run) {
     const ir::Value zero = builder_.Constant(type_, 0);
     ForEachSum(tile, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
     const fusion::Axis& deepest = plan_.depth.back();
-    ForEach(builder_, tile.columns.front(), plan_.depth, deepest.id, [&](const Point& plane) {
+    ForEach(builder_, run, plan_.depth, deepest.id, [&](const Point& plane) {
       Sweep(builder_, plane, deepest, 1, plan_.depth_unroll, [&](const std::vector<Point>& steps) {
         for (const Point& step : steps) AddProducts(tile, step);
       });
     });
-    const Index block = tile.columns.front().Locate(fusion::PointNumber(plan_.blocks));
-    builder_.If(block, 0, [&] { StoreSums(tile, /*adds=*/false); });
-    builder_.IfNegative(block * -1, [&] { StoreSums(tile, /*adds=*/true); });
+    const Index earlier =
+        run.Locate(fusion::PointNumber(plan_.blocks) + fusion::PointNumber(plan_.runs));
+    builder_.If(earlier, 0, [&] { StoreSums(tile, /*adds=*/false); });
+    builder_.IfNegative(earlier * -1, [&] { StoreSums(tile, /*adds=*/true); });
   }
 
   void AddProducts(const Tile& tile, const Point& step) {

@@ -19,6 +19,7 @@ using fusion::NumPoints;
 using fusion::PointNumber;
 using fusion::Stage;
 
+constexpr int64_t kPrefetchedElements = 1024;
 constexpr int kMaxBlockSide = 16;
 // Below this, shuffles of whole rows do better than a transposition.
 constexpr int64_t kMinTransposedExtent = 6;
@@ -29,7 +30,7 @@ constexpr int64_t kMaxUnrolledDepth = 3;
 
 // The length of equal pieces of at most `longest`. Only one piece in all may be shorter, so it must
 // divide an axis that is itself a piece.
-int64_t BlockLength(const Axis& axis, int64_t longest) {
+int64_t PieceLength(const Axis& axis, int64_t longest) {
   if (axis.count == axis.extent) {
     const int64_t length = CeilDiv(axis.extent, CeilDiv(axis.extent, longest));
     return std::min(longest, length > kMaxBlockSide ? RoundUp(length, kMaxBlockSide) : length);
@@ -38,28 +39,37 @@ int64_t BlockLength(const Axis& axis, int64_t longest) {
   return longest;
 }
 
-// Returns the axes that count the blocks, and leaves the stage reducing over one block.
-std::vector<Axis> CutIntoBlocks(ClosedKernel& kernel, Stage& stage) {
-  int64_t room = kMaxBlockDepth;
-  auto whole = stage.reduced.end();
-  while (whole != stage.reduced.begin() && std::prev(whole)->extent <= room)
-    room /= (--whole)->extent;
-  std::vector<Axis> blocks(stage.reduced.begin(), whole);
-  stage.reduced.erase(stage.reduced.begin(), whole);
-  const int64_t length = blocks.empty() ? 1 : BlockLength(blocks.back(), room);
-  if (length == 1 && !stage.reduced.empty()) return blocks;
+// Lowering takes the ends of a count's range for its two values. After a second cut, the range
+// would also cover pieces that do not exist.
+Index AtLeast(const Index& count, int64_t shortest) { return Min(count * -1, -shortest) * -1; }
 
-  const Axis cut = blocks.back();
+// Cuts the reduced axis at `position` into pieces, and puts the axis that counts them before it.
+void CutAxis(ClosedKernel& kernel, Stage& stage, size_t position, int64_t length) {
+  const std::vector<Axis> before = stage.reduced;
+  const Axis& cut = before[position];
   auto [pieces, within] = fusion::CutIntoPieces(kernel, {&stage, 1}, cut, length);
-  if (cut.count != cut.extent) {
-    pieces.count = (cut.count + length - 1) / length;
-    const int64_t shortest = (cut.count.range().min - 1) % length + 1;
-    const Index whole_blocks_left = cut.count / length - pieces.variable();
-    within.count = Min(Min(whole_blocks_left * -1, 0) * -1, 1) * (length - shortest) + shortest;
+  for (size_t other = 0; other < before.size(); ++other) {
+    Index& count = stage.reduced[other].count;
+    count = AtLeast(count, before[other].count.range().min);
   }
-  blocks.back() = pieces;
-  stage.reduced.insert(stage.reduced.begin(), within);
-  return blocks;
+  pieces.count = (cut.count + length - 1) / length;
+  within.count = AtLeast(Min(cut.count - pieces.variable() * length, length),
+                         (cut.count.range().min - 1) % length + 1);
+  stage.reduced[position] = within;
+  stage.reduced.insert(stage.reduced.begin() + static_cast<ptrdiff_t>(position), pieces);
+}
+
+// Returns the position from which the reduced axes make at most `room` terms. It cuts an axis if
+// that comes closer, but none of the last `kept`.
+size_t TakeDepth(ClosedKernel& kernel, Stage& stage, int64_t room, size_t kept) {
+  size_t first = stage.reduced.size() - kept;
+  room /= NumPoints(std::span(stage.reduced).last(kept));
+  while (first > 0 && stage.reduced[first - 1].extent <= room)
+    room /= stage.reduced[--first].extent;
+  if (first == 0 || room == 0) return first;
+  const int64_t length = PieceLength(stage.reduced[first - 1], room);
+  if (length > 1 || first == stage.reduced.size()) CutAxis(kernel, stage, first - 1, length);
+  return first;
 }
 
 int DepthUnroll(const Axis& axis, const RegisterTile& tile) {
@@ -99,9 +109,7 @@ class Planner {
     plan_.columns = InTask(vectors.axes);
     plan_.row_axis = tile_.row_axis;
     plan_.tile_rows = tile_.rows;
-    plan_.blocks = CutIntoBlocks(kernel_, stage_);
-    plan_.depth = stage_.reduced;
-    plan_.depth_unroll = DepthUnroll(plan_.depth.back(), tile_);
+    PlanDepth();
     PlanScalars(scalars);
     PlanVectors(vectors);
     PlanSums(SumType(contraction));
@@ -129,6 +137,22 @@ class Planner {
                    PointNumber(major) * pitch + PointNumber(minor));
   }
 
+  // Leaves the stage reducing over one block.
+  void PlanDepth() {
+    std::vector<Axis>& reduced = stage_.reduced;
+    const size_t first_in_run =
+        TakeDepth(kernel_, stage_, std::min(kMaxRunDepth, tile_.block_depth), 0);
+    const auto in_run = std::ssize(reduced) - static_cast<ptrdiff_t>(first_in_run);
+    // A block may be a little deeper than planned, since runs come out a little long.
+    const auto first_in_block =
+        static_cast<ptrdiff_t>(TakeDepth(kernel_, stage_, tile_.block_depth * 9 / 8, in_run));
+    plan_.blocks.assign(reduced.begin(), reduced.begin() + first_in_block);
+    plan_.runs.assign(reduced.begin() + first_in_block, reduced.end() - in_run);
+    plan_.depth.assign(reduced.end() - in_run, reduced.end());
+    plan_.depth_unroll = DepthUnroll(plan_.depth.back(), tile_);
+    reduced = Joined(plan_.runs, plan_.depth);
+  }
+
   void PlanScalars(const Factor& factor) {
     const fusion::Value& value = stage_.values[factor.value];
     if (!tile_.packs_scalars) {
@@ -137,8 +161,8 @@ class Planner {
     }
     // The tile keeps the source's order.
     const bool is_by_rows = factor.Stride(tile_.row_axis) == 1;
-    const std::vector<Axis>& major = is_by_rows ? plan_.depth : plan_.rows;
-    const std::vector<Axis>& minor = is_by_rows ? plan_.rows : plan_.depth;
+    const std::vector<Axis>& major = is_by_rows ? stage_.reduced : plan_.rows;
+    const std::vector<Axis>& minor = is_by_rows ? plan_.rows : stage_.reduced;
     plan_.scalars = AddPaddedTile(value.dtype, major, minor);
     plan_.pack_scalars =
         MakeCopy(fusion::ConeOf(stage_, factor.value), Joined(major, minor), plan_.scalars);
@@ -153,12 +177,12 @@ class Planner {
     }
     const Axis& column = *FindAxis(plan_.columns, tile_.column_axis);
     const int64_t width = int64_t{tile_.vectors} * tile_.lanes;
-    const int64_t panel = NumPoints(plan_.depth) * width;
+    const int64_t panel = NumPoints(stage_.reduced) * width;
     plan_.vectors = AddTile(value.dtype, CeilDiv(column.extent, width) * panel,
-                            column.variable() / width * panel + PointNumber(plan_.depth) * width +
-                                column.variable() % width);
+                            column.variable() / width * panel +
+                                PointNumber(stage_.reduced) * width + column.variable() % width);
     plan_.pack_vectors = MakeCopy(fusion::ConeOf(stage_, factor.value),
-                                  Joined(plan_.depth, {column}), plan_.vectors);
+                                  Joined(stage_.reduced, {column}), plan_.vectors);
     StageSchedule& packing = plan_.pack_vectors->schedule;
     if (packing.vector_axis == column.id && packing.lanes == tile_.lanes)
       packing.unroll = tile_.vectors;
@@ -183,19 +207,40 @@ class Planner {
     const int value = static_cast<int>(stage.values.size() - 1);
     stage.results = {{value, destination, kernel_.buffers[destination.buffer].dtype}};
     fusion::JoinContiguousLoops(kernel_, stage);
-    if (const auto schedule = Transpose(stage)) return {std::move(stage), *schedule};
-    const StageSchedule schedule = Vectorize(stage, kernel_.next_axis++, cpu_).schedule;
+    std::vector<Access> loads = stage.loads();
+    const auto source =
+        std::ranges::max_element(loads, {}, [&](const Access& load) { return BytesOf(load); });
+    if (source != loads.end()) {
+      if (const auto schedule = Transpose(stage, source->offset))
+        return {std::move(stage), *schedule};
+    }
+    StageSchedule schedule = Vectorize(stage, kernel_.next_axis++, cpu_).schedule;
+    PrefetchLaterRows(stage, schedule);
     return {std::move(stage), schedule};
   }
 
+  int64_t BytesOf(const Access& access) const {
+    const fusion::KernelBuffer& buffer = kernel_.buffers[access.buffer];
+    return buffer.size * SizeOf(buffer.dtype);
+  }
+
+  // A block's rows are too short for the hardware's prefetchers.
+  void PrefetchLaterRows(const Stage& stage, StageSchedule& schedule) const {
+    if (stage.inner.size() < 2 || schedule.vector_axis != stage.inner.back().id) return;
+    for (const Access& load : stage.loads()) {
+      if (kernel_.IsTile(load.buffer) || BytesOf(load) <= cpu_.l2_bytes / 2) continue;
+      if (load.offset.Stride(schedule.vector_axis) != 1) continue;
+      const int64_t rows = CeilDiv(kPrefetchedElements, stage.inner.back().extent);
+      const int64_t pitch = load.offset.Stride(stage.inner.end()[-2].id);
+      schedule.prefetches.push_back({load.buffer, load.offset + pitch * rows});
+    }
+  }
+
   // If the copy is contiguous along different loops on its two sides, moves those last.
-  std::optional<StageSchedule> Transpose(Stage& stage) const {
-    const std::vector<Access> loads = stage.loads();
+  std::optional<StageSchedule> Transpose(Stage& stage, const Index& read) const {
     const Index& written = stage.results.front().destination.offset;
-    const auto along = std::ranges::find_if(stage.inner, [&](const Axis& axis) {
-      return std::ranges::any_of(
-          loads, [&](const Access& load) { return load.offset.Stride(axis.id) == 1; });
-    });
+    const auto along = std::ranges::find_if(
+        stage.inner, [&](const Axis& axis) { return read.Stride(axis.id) == 1; });
     // The columns of panels are contiguous, but not linear.
     const auto across = std::ranges::find_if(stage.inner, [&](const Axis& axis) {
       return written.Stride(axis.id) == 1 || !written.IsLinearIn(axis.id);

@@ -5,7 +5,7 @@
 //       pack_scalars
 //       for each point of `columns` but the vector axis:
 //         pack_vectors
-//         for each tile of rows by vectors:
+//         for each tile of rows by vectors, and each point of `runs`:
 //           add up scalars * vectors over `depth` in registers, and add that to `sums`
 //     write_out
 #pragma once
@@ -25,6 +25,7 @@ struct ContractionSchedule {
   std::vector<fusion::Axis> rows;
   std::vector<fusion::Axis> columns;
   std::vector<fusion::Axis> blocks;
+  std::vector<fusion::Axis> runs;
   std::vector<fusion::Axis> depth;
   int row_axis;
   int tile_rows;

@@ -28,6 +28,10 @@ constexpr int kUsableL1Ways = 7;
 constexpr double kTileStartCycles = 30;
 constexpr double kTransposeCyclesPerVector = 6;
 constexpr double kScatteredCycles = 1.5;
+// A load that no prefetcher foresees waits for memory, though a few do so together.
+constexpr double kUnforeseenLoadCycles = 20;
+constexpr int64_t kMinBlockDepth = 128;
+constexpr int64_t kMaxBlockDepth = 1024;
 constexpr int kMaxVectors = 6;
 constexpr int kMaxRows = 14;
 
@@ -61,12 +65,18 @@ class Option {
         cpu_(cpu),
         element_bytes_(SizeOf(contraction.dtype)),
         depth_(NumPoints(contraction.reduced)),
-        blocks_(CeilDiv(depth_, kMaxBlockDepth)),
         rows_(PointsInTask(scalars_.axes)),
         columns_(PointsInTask(vectors_.axes)),
         tile_{.vector_factor = vector_factor, .row_axis = row.id, .column_axis = column.id} {
     const auto fitting = static_cast<int64_t>(std::bit_ceil<uint64_t>(task.at(column.id)));
     tile_.lanes = static_cast<int>(std::min(cpu.vector_bytes / element_bytes_, fitting));
+    // Deep blocks read the scalars in long runs, and revisit the sums less often.
+    const int64_t held =
+        task.at(column.id) +
+        (CanReadDirectly(scalars_) && DepthPitchBytes(scalars_) <= kCacheLineBytes ? 0 : rows_);
+    const int64_t deepest =
+        std::clamp(cpu.l2_bytes / 2 / (held * element_bytes_), kMinBlockDepth, kMaxBlockDepth);
+    tile_.block_depth = std::min(depth_, deepest);
   }
 
   RegisterTile Evaluate() && {
@@ -93,7 +103,8 @@ class Option {
                   (products + loads + kLoopInstructions) / kInstructionsPerCycle,
                   Real(vectors) / kVectorsPerCycleFromL2});
     // Between tiles that the multipliers limit, fewer loads are better.
-    return (step + loads / 32) * Real(depth_) + (kTileStartCycles + products) * Real(blocks_);
+    return (step + loads / 32) * Real(depth_) +
+           (kTileStartCycles + products) * Real(CeilDiv(depth_, kMaxRunDepth));
   }
 
   // Rows that are a multiple of a cache way apart evict each other.
@@ -135,13 +146,17 @@ class Option {
     return std::abs(factor.Stride(contraction_.reduced.back().id).value_or(1)) * element_bytes_;
   }
 
-  // How much reading a factor where it is slows the arithmetic, as a fraction.
-  double DirectLoss(const Factor& factor, int64_t step_bytes) const {
+  // What reading a factor where it is adds to the arithmetic, if each step of the depth needs
+  // `step_bytes` of it and a task has `elements` in all.
+  double DirectLoss(const Factor& factor, int64_t step_bytes, int64_t elements,
+                    double arithmetic) const {
     const int64_t pitch = DepthPitchBytes(factor);
     if (pitch <= 2 * step_bytes) return 0;
     const bool shares_cache_sets = pitch % (kL1WayBytes / 4) == 0;
-    const bool is_compact = pitch * CeilDiv(depth_, blocks_) <= cpu_.l2_bytes / 4;
-    return (shares_cache_sets ? 0.15 : 0.04) * (is_compact ? 1 : 3);
+    const double slowdown = shares_cache_sets ? 0.15 : 0.04;
+    if (pitch * tile_.block_depth <= cpu_.l2_bytes / 4) return arithmetic * slowdown;
+    const double lines = Real(elements * element_bytes_) / kCacheLineBytes;
+    return 3 * arithmetic * slowdown + lines * kUnforeseenLoadCycles;
   }
 
   // For each element, if the tile is written along `axis`.
@@ -161,7 +176,7 @@ class Option {
     const double share = Real(PointsInTask(factor.axes)) / Real(NumPoints(factor.axes));
     const double bytes = Real(factor.source_bytes) / Real(NumPoints(contraction_.batch)) * share;
     const double first_reads = Real(PointsInTask(other.axes)) / Real(NumPoints(other.axes));
-    int64_t run = CeilDiv(depth_, blocks_);
+    int64_t run = tile_.block_depth;
     for (const Axis& axis : factor.axes) {
       if (factor.Stride(axis.id) == 1)
         run = task_.at(axis.id) < axis.extent ? task_.at(axis.id) : run;
@@ -175,10 +190,11 @@ class Option {
     const double packing = PackCycles(vectors_, tile_.column_axis, width) * Real(columns_ * depth_);
     // Vectors that are not packed may straddle cache lines.
     const double loss =
-        arithmetic * (0.03 + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes));
+        0.03 * arithmetic + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
+                                       columns_ * depth_, arithmetic);
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
-    tile_.scratch_bytes += width * CeilDiv(depth_, blocks_) * element_bytes_;
+    tile_.held_bytes += width * tile_.block_depth * element_bytes_;
     return (tile_.packs_vectors ? packing : loss) + FetchCycles(vectors_, scalars_);
   }
 
@@ -189,11 +205,10 @@ class Option {
         Real(rows_ * depth_) * (is_by_rows
                                     ? PackCycles(scalars_, tile_.row_axis, task_.at(tile_.row_axis))
                                     : PackCycles(scalars_, deepest.id, deepest.extent));
-    const double loss = arithmetic * DirectLoss(scalars_, kCacheLineBytes);
+    const double loss = DirectLoss(scalars_, kCacheLineBytes, rows_ * depth_, arithmetic);
     tile_.packs_scalars =
         !CanReadDirectly(scalars_) || !scalars_.Stride(tile_.row_axis) || packing < loss;
-    if (tile_.packs_scalars)
-      tile_.scratch_bytes += rows_ * CeilDiv(depth_, blocks_) * element_bytes_;
+    if (tile_.packs_scalars) tile_.held_bytes += rows_ * tile_.block_depth * element_bytes_;
     return (tile_.packs_scalars ? packing : loss) + FetchCycles(scalars_, vectors_);
   }
 
@@ -203,8 +218,10 @@ class Option {
         contraction_.result.destination.offset.Stride(tile_.column_axis) == 1;
     const bool holds_sums = SizeOf(contraction_.result.dtype) >= SizeOf(sum_type);
     tile_.stores_directly = is_along_columns && holds_sums;
+    const int64_t sum_bytes = rows_ * columns_ * SizeOf(sum_type);
+    // Sums that later blocks add to must wait in the cache.
+    if (!tile_.stores_directly || tile_.block_depth < depth_) tile_.held_bytes += sum_bytes;
     if (tile_.stores_directly) return 0;
-    tile_.scratch_bytes += rows_ * columns_ * SizeOf(sum_type);
     return Real(rows_ * columns_) * (is_along_columns ? 2 : kTransposeCyclesPerVector + 2) /
            tile_.lanes;
   }
@@ -216,7 +233,6 @@ class Option {
   const CpuInfo& cpu_;
   int64_t element_bytes_;
   int64_t depth_;
-  int64_t blocks_;
   int64_t rows_;     // In a task, along all axes of the scalars.
   int64_t columns_;  // Likewise, of the vectors.
   RegisterTile tile_;
@@ -268,7 +284,7 @@ double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage
 }
 
 DType SumType(const Contraction& contraction) {
-  const bool is_long = CeilDiv(NumPoints(contraction.reduced), kMaxBlockDepth) > kMaxNarrowSteps;
+  const bool is_long = CeilDiv(NumPoints(contraction.reduced), kMaxRunDepth) > kMaxNarrowSteps;
   return is_long ? fusion::WideAccumulatorType(ScalarOp::kAdd, contraction.dtype)
                  : contraction.dtype;
 }

@@ -44,13 +44,14 @@ struct RegisterTile {
   int rows;
   int vectors;  // In each row.
   int lanes;
+  int64_t block_depth;  // How many terms of each sum are in the cache together.
   // Whether a block of the factor is first copied to a tile, in the order in which it is used.
   bool packs_scalars;
   bool packs_vectors;
   // Whether sums go straight to the destination, rather than through a tile.
   bool stores_directly;
-  int64_t scratch_bytes;  // For those tiles.
-  double cycles;          // Of one task, apart from the first read of each operand from memory.
+  int64_t held_bytes;  // What the stage keeps in the cache.
+  double cycles;       // Of one task, apart from the first read of each operand from memory.
 };
 
 // None if a task has no rows or no columns.
@@ -61,11 +62,10 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,
                         const CpuInfo& cpu);
 
-// Sums stay in registers for a block of at most so many terms. It bounds their rounding error, and
-// keeps a block of each factor in the cache.
-inline constexpr int64_t kMaxBlockDepth = 384;
+// Sums stay in registers for a run of at most so many terms, which bounds their rounding error.
+inline constexpr int64_t kMaxRunDepth = 384;
 
-// The dtype in which the sums of blocks are added up.
+// The dtype in which the sums of runs are added up.
 DType SumType(const Contraction& contraction);
 
 }  // namespace cinn::schedule

@@ -137,18 +137,20 @@ class Search {
     const double points = Real(OuterPointsIn(task));
     double cycles = 0;
     double result_bytes = 0;
-    int64_t scratch_bytes = 0;
+    int64_t held_bytes = 0;
     auto contraction = contractions_.begin();
     for (const Stage& stage : kernel_.stages) {
       const DType dtype = stage.results.front().dtype;
       const double vectors =
           points * Real(NumPoints(stage.loops()) * SizeOf(dtype)) / cpu_.vector_bytes;
-      result_bytes = std::max(result_bytes, points * Real(NumPoints(stage.inner) * SizeOf(dtype)));
+      if (&stage != &kernel_.stages.back())
+        result_bytes =
+            std::max(result_bytes, points * Real(NumPoints(stage.inner) * SizeOf(dtype)));
       if (!stage.is_contraction) {
         cycles += vectors * stage.cost() / 2;
       } else if (const auto tile = ChooseRegisterTile(InTiles(*contraction++, task), task, cpu_)) {
         cycles += tile->cycles;
-        scratch_bytes = std::max(scratch_bytes, tile->scratch_bytes);
+        held_bytes = std::max(held_bytes, tile->held_bytes);
       } else {
         cycles += vectors * kPlainCyclesPerVector;
       }
@@ -156,7 +158,7 @@ class Search {
     const double results = points * Real(NumPoints(kernel_.stages.back().inner));
     cycles += results / Real(RunOfResults(task)) * kRunStartCycles;
     // The operands that stream past need room as well.
-    const double held = (result_bytes + Real(scratch_bytes)) / (0.5 * Real(cpu_.l2_bytes));
+    const double held = (result_bytes + Real(held_bytes)) / (0.5 * Real(cpu_.l2_bytes));
     return cycles * (1 + 0.15 * std::clamp(held - 1, 0.0, 8.0));
   }
 
