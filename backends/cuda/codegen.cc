@@ -107,6 +107,14 @@ class KernelPrinter {
     return Cat("b", address.buffer, "[", Text(address.offset.Substitute(ir::kLane, lane)), "]");
   }
 
+  std::string Element(const ir::Load& load, int lane) {
+    if (!load.displacement) return Element(load.address, lane);
+    const Lanes& index = values_[load.displacement->value];
+    return Cat("b", load.address.buffer, "[", index[index.size() == 1 ? 0 : lane], " * ",
+               load.displacement->stride, "ll + (",
+               Text(load.address.offset.Substitute(ir::kLane, lane)), ")]");
+  }
+
   static bool IsActive(const ir::Address& address, int lane) {
     return (address.mask >> lane & 1) != 0;
   }
@@ -120,6 +128,12 @@ class KernelPrinter {
       return "";
     }
     return Cat(helpers_.Use("Pack"), "<", StoredType(type.dtype), ", ", type.lanes, ">");
+  }
+
+  std::string PackFor(const ir::Load& load, ir::Type type) {
+    const auto& moved = load.displacement;
+    if (moved && (values_[moved->value].size() > 1 || moved->stride % type.lanes != 0)) return "";
+    return PackFor(load.address, type);
   }
 
   static Lanes Print(const ir::Constant& constant, ir::Type type) {
@@ -155,10 +169,10 @@ class KernelPrinter {
     return address;
   }
 
-  Lanes LoadPack(const std::string& pack, const ir::Address& address, ir::Type type) {
+  Lanes LoadPack(const std::string& pack, const ir::Load& load, ir::Type type) {
     const std::string name = NewName();
-    Line("const ", pack, " ", name, " = *reinterpret_cast<const ", pack, "*>(&",
-         Element(address, 0), ");");
+    Line("const ", pack, " ", name, " = *reinterpret_cast<const ", pack, "*>(&", Element(load, 0),
+         ");");
     Lanes lanes;
     for (int lane = 0; lane < type.lanes; ++lane) {
       const std::string element = Cat(name, ".lane[", lane, "]");
@@ -170,17 +184,17 @@ class KernelPrinter {
   Lanes Print(const ir::Load& load, ir::Type type) {
     const ir::Address& address = load.address;
     loaded_.insert(address.buffer);
-    if (const std::string pack = PackFor(address, type); !pack.empty()) {
-      return LoadPack(pack, address, type);
+    if (const std::string pack = PackFor(load, type); !pack.empty()) {
+      return LoadPack(pack, load, type);
     }
-    const ir::Address mirrored = Mirrored(address, type.lanes);
+    const ir::Load mirrored{Mirrored(address, type.lanes), load.displacement};
     if (const std::string pack = PackFor(mirrored, type); !pack.empty()) {
       Lanes lanes = LoadPack(pack, mirrored, type);
       std::ranges::reverse(lanes);
       return lanes;
     }
     return Define(type,
-                  [&](int lane) { return IsActive(address, lane) ? Element(address, lane) : "0"; });
+                  [&](int lane) { return IsActive(address, lane) ? Element(load, lane) : "0"; });
   }
 
   Lanes Print(const ir::Read& read, ir::Type type) {
@@ -224,6 +238,15 @@ class KernelPrinter {
     for (int lane = 0; lane < lanes.size(); ++lane) {
       if (IsActive(store.address, lane))
         Line(Element(store.address, lane), " = ", lanes[lane], ";");
+    }
+  }
+
+  void Print(const ir::Report& report) {
+    const Lanes& conditions = values_[report.condition];
+    for (int lane = 0; lane < conditions.size(); ++lane) {
+      if ((report.mask >> lane & 1) == 0) continue;
+      Line("if (", conditions[lane], ") b", report.buffer, "[0] = ", values_[report.value][lane],
+           ";");
     }
   }
 

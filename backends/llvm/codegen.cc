@@ -137,15 +137,23 @@ class KernelEmitter {
   }
 
   // One pointer if the lanes are consecutive, and otherwise one for each.
-  Value* Pointers(const ir::Address& address, int lanes) {
+  Value* Pointers(const ir::Address& address, int lanes,
+                  const std::optional<ir::Displacement>& displacement = {}) {
+    llvm::Type* element = StoredType({function_.buffers[address.buffer].dtype});
     const Index varying = TermsWith(address.offset, ir::kLane);
     Value* base = Pointer(address.buffer, address.offset.PlusTerms(varying * -1));
-    if (varying == Index::Variable(ir::kLane, lanes)) return base;
+    if (displacement) {
+      Value* index = values_[displacement->value];
+      Value* stride = llvm::ConstantInt::getSigned(index->getType(), displacement->stride);
+      base = b_.CreateGEP(element, base, b_.CreateMul(index, stride));
+    }
+    const bool is_scattered = base->getType()->isVectorTy();
+    if (varying == (is_scattered ? Index() : Index::Variable(ir::kLane, lanes))) return base;
     Value* distances = Splat(EmitIndex(varying, lanes), lanes);
     if (varying.range().min >= INT32_MIN && varying.range().max <= INT32_MAX) {
       distances = b_.CreateTrunc(distances, TypeOf({kInt32, lanes}));
     }
-    return b_.CreateGEP(StoredType({function_.buffers[address.buffer].dtype}), base, distances);
+    return b_.CreateGEP(element, base, distances);
   }
 
   Value* Mask(ir::LaneMask mask, int lanes) {
@@ -165,7 +173,7 @@ class KernelEmitter {
   Value* Emit(const ir::Load& load, ir::Type type) {
     const ir::Address& address = load.address;
     llvm::Type* stored = StoredType(type);
-    Value* pointer = Pointers(address, type.lanes);
+    Value* pointer = Pointers(address, type.lanes, load.displacement);
     Value* zeros = llvm::Constant::getNullValue(stored);
     llvm::Instruction* access = nullptr;
     if (pointer->getType()->isVectorTy()) {
@@ -201,6 +209,25 @@ class KernelEmitter {
       access = b_.CreateAlignedStore(value, pointer, kUnaligned);
     }
     Tagged(access, address.buffer);
+  }
+
+  void Emit(const ir::Report& report) {
+    const int lanes = function_.values[report.value].lanes;
+    Value* failed = b_.CreateAnd(b_.CreateBitCast(values_[report.condition], b_.getIntNTy(lanes)),
+                                 b_.getIntN(lanes, report.mask));
+    const auto store = [&] {
+      Value* value = values_[report.value];
+      if (lanes > 1) {
+        value = b_.CreateExtractElement(
+            value, b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, failed, b_.getTrue()));
+      }
+      llvm::StoreInst* access =
+          b_.CreateAlignedStore(value, buffers_[report.buffer].start, llvm::Align(sizeof(int64_t)));
+      access->setAtomic(llvm::AtomicOrdering::Unordered);
+      Tagged(access, report.buffer);
+    };
+    EmitIf(b_.CreateIsNotNull(failed), store,
+           llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights());
   }
 
   void Emit(const ir::Prefetch& prefetch) {
@@ -281,10 +308,10 @@ class KernelEmitter {
     b_.CreateStore(values_[assign.value], registers_[assign.destination]);
   }
 
-  void EmitIf(Value* condition, llvm::function_ref<void()> body) {
+  void EmitIf(Value* condition, llvm::function_ref<void()> body, llvm::MDNode* weights = nullptr) {
     llvm::BasicBlock* then = NewBlock("then");
     llvm::BasicBlock* after = NewBlock("then.end");
-    b_.CreateCondBr(condition, then, after);
+    b_.CreateCondBr(condition, then, after, weights);
     b_.SetInsertPoint(then);
     body();
     b_.CreateBr(after);

@@ -13,6 +13,7 @@ namespace {
 struct Scope {
   std::vector<Axis>* axes;
   std::span<Stage> stages;
+  bool keeps_order = false;
 
   void ForEachIndex(const std::function<void(Index&)>& visit) const {
     for (Stage& stage : stages) stage.ForEachIndex(visit);
@@ -23,7 +24,7 @@ std::vector<Scope> ScopesOf(Kernel& kernel) {
   std::vector<Scope> scopes = {{&kernel.outer, kernel.stages}};
   for (Stage& stage : kernel.stages) {
     scopes.push_back({&stage.inner, {&stage, 1}});
-    scopes.push_back({&stage.reduced, {&stage, 1}});
+    scopes.push_back({&stage.reduced, {&stage, 1}, stage.is_ordered});
   }
   return scopes;
 }
@@ -39,6 +40,7 @@ std::optional<AxisSplit> FindSplit(const Index& index) {
     const Atom& division = *term.atom;
     if (division.is_variable()) continue;
     if (const auto nested = FindSplit(division.operand)) return nested;
+    if (division.kind == Atom::Kind::kMin) continue;
     for (const auto& [atom, stride] : division.operand.terms()) {
       const int64_t factor = division.bound / std::gcd(division.bound, stride);
       if (atom->is_variable() && 1 < factor && factor < atom->bound && atom->bound % factor == 0) {
@@ -90,6 +92,7 @@ bool JoinOnePair(Kernel& kernel, const Scope& scope) {
   for (const Axis& major : *scope.axes) {
     for (const Axis& minor : *scope.axes) {
       if (major.id == minor.id || minor.count != minor.extent) continue;
+      if (scope.keeps_order && &minor != &major + 1) continue;
       bool is_contiguous = true;
       scope.ForEachIndex([&](const Index& index) {
         is_contiguous = is_contiguous && IsContiguous(index, major, minor);
@@ -223,7 +226,7 @@ void Normalize(Kernel& kernel) {
   for (const Scope& scope : ScopesOf(kernel)) {
     while (JoinOnePair(kernel, scope)) {
     }
-    SortByStride(scope);
+    if (!scope.keeps_order) SortByStride(scope);
   }
   Renumber(kernel);
 }

@@ -9,17 +9,27 @@ ClosedKernel Close(const Kernel& kernel, const std::vector<Buffer>& buffers) {
   using enum KernelBuffer::Role;
   ClosedKernel closed{kernel, {}};
   std::map<BufferId, BufferId> numbers;
-  const auto renumber = [&](Access& access) {
+  const auto number_of = [&](const Access& access) {
     const auto [entry, is_new] = numbers.try_emplace(access.buffer, numbers.size());
     if (is_new) {
       const Buffer& buffer = buffers[access.buffer];
-      const auto role = kernel.ResultIn(access.buffer) != nullptr ? kOutput : kInput;
+      const bool is_written =
+          buffer.role == Buffer::Role::kIndexFault || kernel.ResultIn(access.buffer) != nullptr;
+      const auto role = is_written ? kOutput : kInput;
       closed.buffers.push_back({buffer.role == Buffer::Role::kTile ? kTile : role,
                                 buffer.type.dtype, buffer.type.num_elements(), access.buffer});
     }
-    access.buffer = entry->second;
+    return entry->second;
   };
-  for (Stage& stage : closed.stages) stage.ForEachAccess(renumber);
+  for (const Stage& stage : kernel.stages) {
+    for (const Value& value : stage.values) {
+      if (const auto* gather = std::get_if<Gather>(&value.kind)) number_of(gather->start);
+      if (const auto* check = std::get_if<CheckedIndex>(&value.kind)) number_of(check->fault);
+    }
+  }
+  for (Stage& stage : closed.stages) {
+    stage.ForEachAccess([&](Access& access) { access.buffer = number_of(access); });
+  }
   return closed;
 }
 

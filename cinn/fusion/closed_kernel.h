@@ -15,7 +15,8 @@ struct KernelBuffer {
   BufferId source;  // In the KernelGraph. It is not printed.
 };
 
-// Its arguments are the buffers that are not tiles, in order.
+// Its arguments are the buffers that are not tiles, in order. Those that it gathers from or reports
+// to come before any tile, so they keep their numbers in IR that leaves tiles out.
 struct ClosedKernel : Kernel {
   std::vector<KernelBuffer> buffers;
 

@@ -25,6 +25,15 @@ constexpr int kMaxSiblings = 3;
 
 constexpr int kNoWriter = -1;
 
+bool GathersFrom(const Kernel& reader, const Kernel& writer) {
+  return std::ranges::any_of(reader.stages, [&](const Stage& stage) {
+    return std::ranges::any_of(stage.values, [&](const Value& value) {
+      const auto* gather = std::get_if<Gather>(&value.kind);
+      return gather != nullptr && writer.ResultIn(gather->start.buffer) != nullptr;
+    });
+  });
+}
+
 // A group of merged kernels sits at the position of one of them in KernelGraph::nodes, and the
 // groups can always run in the order of their positions.
 class Grouper {
@@ -42,15 +51,15 @@ class Grouper {
   void Run() {
     for (int position = 0; position < graph_.nodes.size(); ++position) {
       graph_.nodes[position].id = position;
-      if (graph_.nodes[position].routine) {
-        EnterRoutine(position);
+      if (!graph_.nodes[position].can_merge()) {
+        EnterAlone(position);
         continue;
       }
       const std::vector<Neighbour> neighbours = Enter(position);
       for (const Neighbour& neighbour : neighbours) {
         const int own = GroupOf(position);
         const int other = GroupOf(neighbour.position);
-        if (own == other || graph_.nodes[other].routine) continue;
+        if (own == other || !graph_.nodes[other].can_merge()) continue;
         TryMerge(std::min(own, other), std::max(own, other), neighbour.shared);
       }
     }
@@ -73,7 +82,7 @@ class Grouper {
 
   const Kernel& KernelAt(int group) const { return graph_.nodes[group].kernel; }
 
-  void EnterRoutine(int position) {
+  void EnterAlone(int position) {
     const KernelNode& node = graph_.nodes[position];
     for (const BufferId buffer : node.Reads()) readers_[buffer].push_back(position);
     for (const BufferId buffer : node.Writes()) writers_[buffer] = position;
@@ -138,6 +147,10 @@ class Grouper {
   void TryMerge(int first, int second, BufferId shared) {
     if (KernelAt(first).cost() + KernelAt(second).cost() > kMaxKernelCost) {
       Refuse(first, second, "the fused kernel would be too large");
+      return;
+    }
+    if (GathersFrom(KernelAt(second), KernelAt(first))) {
+      Refuse(first, second, "its results are read at positions that depend on data");
       return;
     }
     const bool can_move_up = !HasProducerAfter(second, first);

@@ -30,6 +30,15 @@ std::string Describe(const Value& value) {
           [&](const Map& map) {
             return Cat(Name(map.op), "(", Join(map.operands, ", ", name), ")");
           },
+          [](const Condition& condition) { return Cat(condition.index, " < 0"); },
+          [&](const CheckedIndex& check) {
+            return Cat(name(check.index), " within [", check.counts_from_end ? -check.extent : 0,
+                       ", ", check.extent, ") or reported to b", check.fault.buffer);
+          },
+          [&](const Gather& gather) {
+            return Cat("b", gather.start.buffer, "[", gather.stride, "*", name(gather.index), " + ",
+                       gather.start.offset, "]");
+          },
       },
       value.kind);
 }
@@ -39,7 +48,7 @@ void Print(std::ostream& out, const Stage& stage) {
   if (!stage.inner.empty()) out << " for " << Describe(stage.inner);
   if (!stage.reduced.empty())
     out << (stage.is_contraction ? " contracting " : " reducing ") << Describe(stage.reduced);
-  out << ":\n";
+  out << (stage.is_ordered ? " in order:\n" : ":\n");
   for (int id = 0; id < stage.values.size(); ++id) {
     const Value& value = stage.values[id];
     out << "      v" << id << ": " << value.dtype << " = " << Describe(value) << "\n";
@@ -51,7 +60,25 @@ void Print(std::ostream& out, const Stage& stage) {
   }
 }
 
+// Null if the value loads nothing.
+const Access* LoadOf(const Value& value) {
+  const auto* gather = std::get_if<Gather>(&value.kind);
+  return gather != nullptr ? &gather->start : std::get_if<Access>(&value.kind);
+}
+
+template <typename Position, typename Kind>
+std::span<Position> OperandsOf(Kind& kind) {
+  if (auto* map = std::get_if<Map>(&kind)) return map->operands;
+  if (auto* check = std::get_if<CheckedIndex>(&kind)) return {&check->index, 1};
+  if (auto* gather = std::get_if<Gather>(&kind)) return {&gather->index, 1};
+  return {};
+}
+
 }  // namespace
+
+std::span<const int> Value::operands() const { return OperandsOf<const int>(kind); }
+
+std::span<int> Value::operands() { return OperandsOf<int>(kind); }
 
 std::vector<Axis> Stage::loops() const {
   std::vector<Axis> all = inner;
@@ -62,7 +89,7 @@ std::vector<Axis> Stage::loops() const {
 std::vector<Access> Stage::loads() const {
   std::vector<Access> all;
   for (const Value& value : values) {
-    if (const auto* load = std::get_if<Access>(&value.kind)) all.push_back(*load);
+    if (const Access* load = LoadOf(value)) all.push_back(*load);
   }
   return all;
 }
@@ -72,8 +99,9 @@ std::vector<TypedAccess> Stage::accesses() const {
   all.reserve(results.size());
   for (const Result& result : results) all.push_back({result.destination, result.dtype, true});
   for (const Value& value : values) {
-    const auto* load = std::get_if<Access>(&value.kind);
-    if (load != nullptr) all.push_back({*load, value.dtype, false});
+    if (const Access* load = LoadOf(value)) {
+      all.push_back({*load, value.dtype, false, std::holds_alternative<Gather>(value.kind)});
+    }
   }
   return all;
 }
@@ -84,26 +112,38 @@ const Result* Stage::ResultIn(BufferId buffer) const {
   return found == results.end() ? nullptr : &*found;
 }
 
-bool Stage::Varies(int value, int axis) const {
-  std::vector<bool> varies;
-  const Overloaded is_varying{
-      [](const Scalar&) { return false; },
+bool Stage::Varies(int value, int axis) const { return VaryingValues(axis)[value]; }
+
+std::vector<bool> Stage::VaryingValues(int axis) const {
+  const Overloaded moves{
       [&](const Index& index) { return index.DependsOn(axis); },
       [&](const Access& load) { return load.offset.DependsOn(axis); },
-      [&](const Map& map) {
-        return std::ranges::any_of(map.operands, [&](int operand) { return varies[operand]; });
-      },
+      [&](const Condition& condition) { return condition.index.DependsOn(axis); },
+      [&](const Gather& gather) { return gather.start.offset.DependsOn(axis); },
+      [](const auto&) { return false; },
   };
-  while (varies.size() <= value)
-    varies.push_back(std::visit(is_varying, values[varies.size()].kind));
-  return varies.back();
+  std::vector<bool> varies;
+  varies.reserve(values.size());
+  for (const Value& value : values) {
+    varies.push_back(
+        std::visit(moves, value.kind) ||
+        std::ranges::any_of(value.operands(), [&](int id) -> bool { return varies[id]; }));
+  }
+  return varies;
+}
+
+int Stage::num_conditions() const {
+  return static_cast<int>(std::ranges::count_if(
+      values, [](const Value& value) { return std::holds_alternative<Condition>(value.kind); }));
 }
 
 int Stage::cost() const {
   int sum = kAccessCost * static_cast<int>(results.size());
   for (const Value& value : values) {
     if (const auto* map = std::get_if<Map>(&value.kind)) sum += Cost(map->op);
-    if (std::holds_alternative<Access>(value.kind)) sum += kAccessCost;
+    if (LoadOf(value) != nullptr || std::holds_alternative<CheckedIndex>(value.kind)) {
+      sum += kAccessCost;
+    }
   }
   return sum;
 }
@@ -118,6 +158,8 @@ void Stage::ForEachAccess(const std::function<void(Access&)>& visit) {
   for (Result& result : results) visit(result.destination);
   for (Value& value : values) {
     if (auto* load = std::get_if<Access>(&value.kind)) visit(*load);
+    if (auto* gather = std::get_if<Gather>(&value.kind)) visit(gather->start);
+    if (auto* check = std::get_if<CheckedIndex>(&value.kind)) visit(check->fault);
   }
 }
 
@@ -125,6 +167,7 @@ void Stage::ForEachIndex(const std::function<void(Index&)>& visit) {
   ForEachAccess([&](Access& access) { visit(access.offset); });
   for (Value& value : values) {
     if (auto* index = std::get_if<Index>(&value.kind)) visit(*index);
+    if (auto* condition = std::get_if<Condition>(&value.kind)) visit(condition->index);
   }
   for (Axis& axis : inner) visit(axis.count);
   for (Axis& axis : reduced) visit(axis.count);
@@ -146,7 +189,7 @@ double Kernel::work() const {
 bool Kernel::Loads(BufferId buffer) const {
   for (const Stage& stage : stages) {
     for (const Value& value : stage.values) {
-      const auto* load = std::get_if<Access>(&value.kind);
+      const Access* load = LoadOf(value);
       if (load != nullptr && load->buffer == buffer) return true;
     }
   }
@@ -175,6 +218,10 @@ int64_t PointsTouched(const Index& offset, std::span<const Axis> axes) {
   int64_t points = 1;
   for (const Axis& axis : axes) points *= offset.DependsOn(axis.id) ? axis.extent : 1;
   return points;
+}
+
+int64_t PointsTouched(const TypedAccess& access, std::span<const Axis> axes) {
+  return access.is_gathered ? NumPoints(axes) : PointsTouched(access.offset, axes);
 }
 
 Index PointNumber(std::span<const Axis> axes) {

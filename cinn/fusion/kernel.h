@@ -43,6 +43,7 @@ struct Access {
 struct TypedAccess : Access {
   DType dtype;
   bool is_store;
+  bool is_gathered = false;  // If so, the offset lacks the part that comes from data.
 };
 
 // `op` on earlier values of the same stage.
@@ -53,10 +54,42 @@ struct Map {
   bool operator==(const Map&) const = default;
 };
 
+// Whether `index` is negative. Lowering may cut loops where that changes.
+struct Condition {
+  Index index;
+
+  bool operator==(const Condition&) const = default;
+};
+
+// The int64 value `index` as a position in [0, extent). If it is none, it is stored to `fault` and
+// the result is 0.
+struct CheckedIndex {
+  int index;
+  int64_t extent;
+  bool counts_from_end;
+  Access fault;
+
+  bool operator==(const CheckedIndex&) const = default;
+};
+
+// The element that lies `stride` times the int64 value `index` past `start`. No stage of the same
+// kernel writes the buffer.
+struct Gather {
+  Access start;
+  int index;
+  int64_t stride;
+
+  bool operator==(const Gather&) const = default;
+};
+
 // A constant, an index as int64, a load or a computation.
 struct Value {
-  std::variant<Scalar, Index, Access, Map> kind;
+  std::variant<Scalar, Index, Access, Map, Condition, CheckedIndex, Gather> kind;
   DType dtype;
+
+  // The positions of the earlier values that it uses.
+  std::span<const int> operands() const;
+  std::span<int> operands();
 
   bool operator==(const Value&) const = default;
 };
@@ -78,21 +111,28 @@ struct Stage {
   // If so, its one result sums the products of two values, each of which serves several sums. A
   // product need not be rounded before it is added.
   bool is_contraction = false;
+  // If so, terms are combined one by one in the order of `reduced`, and in their own dtype.
+  bool is_ordered = false;
 
   // The inner axes, then the reduced ones.
   std::vector<Axis> loops() const;
+  // With the starts of gathers.
   std::vector<Access> loads() const;
   // The stores, then the loads.
   std::vector<TypedAccess> accesses() const;
   const Result* ResultIn(BufferId buffer) const;
   // Whether the value at position `value` changes along `axis`.
   bool Varies(int value, int axis) const;
+  // The same for every value.
+  std::vector<bool> VaryingValues(int axis) const;
+  int num_conditions() const;
   // About how many instructions one point takes.
   int cost() const;
 
   // Returns the position of `value`, which is appended unless the stage has it already.
   int Intern(Value value);
 
+  // Also visits the faults of index checks.
   void ForEachAccess(const std::function<void(Access&)>& visit);
   void ForEachIndex(const std::function<void(Index&)>& visit);
 };
@@ -113,6 +153,8 @@ struct Kernel {
 
 // Bounds a kernel's cost, and with it the compile time and the pressure on registers.
 inline constexpr int kMaxKernelCost = 512;
+// Bounds a stage's conditions, each of which adds copies of its code.
+inline constexpr int kMaxConditions = 16;
 // What a load or a store counts for. Many streams at once defeat the prefetchers.
 inline constexpr int kAccessCost = 4;
 
@@ -122,6 +164,8 @@ DType WideAccumulatorType(ScalarOp combiner, DType dtype);
 int64_t NumPoints(std::span<const Axis> axes);
 // The number of points of those `axes` that move `offset`.
 int64_t PointsTouched(const Index& offset, std::span<const Axis> axes);
+// The same, but a gather may move with any axis.
+int64_t PointsTouched(const TypedAccess& access, std::span<const Axis> axes);
 // Counts the points in row-major order.
 Index PointNumber(std::span<const Axis> axes);
 const Axis* FindAxis(std::span<const Axis> axes, int id);

@@ -45,6 +45,9 @@ struct KernelNode {
   std::vector<std::string_view> ops;  // The kinds of op that it computes.
   std::vector<Refusal> refusals;
   std::optional<RoutineStep> routine;
+  bool writes_a_part = false;  // Of a buffer whose other parts other kernels write.
+
+  bool can_merge() const { return !routine && !writes_a_part; }
 
   // With repeats.
   std::vector<BufferId> Reads() const;

@@ -14,6 +14,7 @@ bool Reads(const Stage& reader, const Stage& writer) {
 
 bool ReduceAlike(const Stage& host, const Stage& guest, const Renaming& pairs) {
   if (host.reduced.empty() || guest.reduced.empty()) return true;
+  if (host.is_ordered || guest.is_ordered) return false;
   return host.reduced.size() == guest.reduced.size() &&
          std::ranges::all_of(guest.reduced, [&](const Axis& axis) {
            return FindAxis(host.reduced, pairs.at(axis.id)) != nullptr;
@@ -47,6 +48,7 @@ bool CanForwardAll(const Stage& host, const Stage& guest) {
 
 bool TryAbsorb(Stage& host, const Stage& stage) {
   if (host.is_contraction || stage.is_contraction) return false;
+  if (host.num_conditions() + stage.num_conditions() > kMaxConditions) return false;
   const std::optional<Renaming> pairs = PairLoops(host, stage);
   if (!pairs) return false;
   Stage guest = stage;
@@ -56,12 +58,11 @@ bool TryAbsorb(Stage& host, const Stage& stage) {
   if (!guest.reduced.empty()) {
     host.inner = guest.inner;
     host.reduced = guest.reduced;
+    host.is_ordered = guest.is_ordered;
   }
   std::vector<int> positions;
   for (Value& value : guest.values) {
-    if (auto* map = std::get_if<Map>(&value.kind)) {
-      for (int& operand : map->operands) operand = positions[operand];
-    }
+    for (int& operand : value.operands()) operand = positions[operand];
     const auto* load = std::get_if<Access>(&value.kind);
     const Result* forwarded = load != nullptr ? host.ResultIn(load->buffer) : nullptr;
     positions.push_back(forwarded != nullptr ? forwarded->value : host.Intern(std::move(value)));

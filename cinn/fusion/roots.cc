@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cinn/fusion/kernel.h"
+#include "cinn/prim/sources.h"
 
 namespace cinn::fusion {
 namespace {
@@ -52,12 +53,15 @@ class RootChooser {
         is_root_(nodes_.size()),
         cones_(nodes_.size()),
         demands_(nodes_.size()),
-        stage_costs_(nodes_.size()) {
+        stage_costs_(nodes_.size()),
+        stage_conditions_(nodes_.size()) {
     for (const NodeId output : graph.outputs) is_root_[output] = true;
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       const Node& node = nodes_[id];
       const auto* call = node.As<prim::Call>();
-      if (call != nullptr || node.reduced_axes() != nullptr) is_root_[id] = true;
+      if (call != nullptr || node.reduced_axes() != nullptr || IsWrittenInParts(node)) {
+        is_root_[id] = true;
+      }
       if (call == nullptr) continue;
       for (const NodeId operand : SeenOperands(node)) is_root_[operand] = true;
     }
@@ -77,12 +81,28 @@ class RootChooser {
 
  private:
   bool Enlarges(const Node& node) const {
-    return node.type.num_elements() > nodes_[node.operands.front()].type.num_elements();
+    return node.As<prim::View>() != nullptr &&
+           node.type.num_elements() > nodes_[node.operands.front()].type.num_elements();
   }
 
   static int OwnCost(const Node& node) {
+    // Neither is cheap: repeated under a window or a broadcast, its loads would be scattered.
+    if (node.As<prim::Gather>() != nullptr || prim::HasSources(node)) return kMaxRepeatedCost + 1;
     const auto* map = node.As<prim::Map>();
     return map != nullptr ? Cost(map->op) : 1;
+  }
+
+  // At most so many.
+  int NumConditions(const Node& node) const {
+    if (node.As<prim::Concat>() != nullptr) return static_cast<int>(node.operands.size()) - 1;
+    const auto* overlay = node.As<prim::Overlay>();
+    if (overlay == nullptr) return 0;
+    int count = 0;
+    for (int axis = 0; axis < node.type.rank(); ++axis) {
+      if (nodes_[node.operands.back()].type.shape[axis] == node.type.shape[axis]) continue;
+      count += overlay->strides[axis] == 1 ? 2 : 3;
+    }
+    return count;
   }
 
   void MeasureCones() {
@@ -126,35 +146,74 @@ class RootChooser {
     // Storing a broadcast would take more memory than storing its operand.
     if (Enlarges(node)) return false;
     if (stage_costs_[demand.stage] >= kMaxStageCost) return true;
+    const int conditions = NumConditions(node);
+    if (conditions > 0 && stage_conditions_[demand.stage] + conditions > kMaxConditions)
+      return true;
     if (cones_[id].is_cheap()) return false;
     // A single element is computed once, ahead of the loops.
     const auto elements = static_cast<double>(node.type.num_elements());
     return demand.is_conflicting || (elements > 1 && demand.evaluations >= 2 * elements);
   }
 
+  static Demand WholeOf(NodeId stage, const Shape& domain) {
+    return {.stage = stage,
+            .coordinates = Share(prim::AxisVariables(domain)),
+            .evaluations = static_cast<double>(NumElements(domain))};
+  }
+
   void PassDemandOn(NodeId id) {
     const Node& node = nodes_[id];
-    std::span<const NodeId> operands = node.operands;
-    if (node.As<prim::Call>() != nullptr) {
-      operands = operands.first(operands.size() - SeenOperands(node).size());
+    if (IsWrittenInParts(node)) {
+      for (const NodeId part : node.operands) Ask(part, WholeOf(part, nodes_[part].type.shape));
+      return;
     }
     Demand demand = std::move(demands_[id]);
     if (is_root_[id]) {
       const bool reduces = node.reduced_axes() != nullptr;
-      const Shape& domain = (reduces ? nodes_[node.operands.front()] : node).type.shape;
-      demand = {.stage = id,
-                .coordinates = Share(prim::AxisVariables(domain)),
-                .evaluations = static_cast<double>(NumElements(domain))};
-    }
-    if (const auto* view = node.As<prim::View>()) {
-      demand.coordinates = Share(prim::Apply(*view, *demand.coordinates));
+      demand = WholeOf(id, (reduces ? nodes_[node.operands.front()] : node).type.shape);
     }
     stage_costs_[demand.stage] += OwnCost(node);
-    for (const NodeId operand : operands) {
-      const bool is_new_load = IsGiven(nodes_[operand]) && demands_[operand].stage != demand.stage;
-      if (is_new_load) stage_costs_[demand.stage] += kAccessCost;
-      demands_[operand].Add(demand);
+    stage_conditions_[demand.stage] += NumConditions(node);
+    if (prim::HasSources(node)) {
+      AskSources(node, demand);
+      return;
     }
+    std::span<const NodeId> operands = node.operands;
+    if (node.As<prim::Call>() != nullptr) {
+      operands = operands.first(operands.size() - SeenOperands(node).size());
+    } else if (const auto* view = node.As<prim::View>()) {
+      demand.coordinates = Share(prim::Apply(*view, *demand.coordinates));
+    } else if (const auto* gather = node.As<prim::Gather>()) {
+      AskTable(operands.front(), *gather, demand);
+      operands = operands.subspan(1);
+    }
+    for (const NodeId operand : operands) Ask(operand, demand);
+  }
+
+  // Each source is computed for its share of the elements.
+  void AskSources(const Node& node, const Demand& demand) {
+    for (prim::Source& source : prim::AllSources(nodes_, node, *demand.coordinates)) {
+      Demand part = demand;
+      part.coordinates = Share(std::move(source.coordinates));
+      part.evaluations *= static_cast<double>(nodes_[source.operand].type.num_elements()) /
+                          static_cast<double>(node.type.num_elements());
+      Ask(source.operand, part);
+    }
+  }
+
+  void AskTable(NodeId table, const prim::Gather& gather, Demand demand) {
+    std::vector<Index> coordinates = prim::Apply({gather.coordinates}, *demand.coordinates);
+    for (const int64_t axis : gather.axes) {
+      coordinates[axis] = Index::Variable(next_data_variable_--, nodes_[table].type.shape[axis]);
+    }
+    demand.coordinates = Share(std::move(coordinates));
+    Ask(table, demand);
+  }
+
+  void Ask(NodeId operand, const Demand& demand) {
+    const bool is_new_load = IsGiven(nodes_[operand]) && demands_[operand].stage != demand.stage;
+    if (is_new_load) stage_costs_[demand.stage] += kAccessCost;
+    demands_[operand].Add(demand);
   }
 
   static std::shared_ptr<const std::vector<Index>> Share(std::vector<Index> coordinates) {
@@ -165,7 +224,9 @@ class RootChooser {
   std::vector<bool> is_root_;
   std::vector<Cone> cones_;
   std::vector<Demand> demands_;
-  std::vector<int> stage_costs_;  // By root.
+  std::vector<int> stage_costs_;       // By root.
+  std::vector<int> stage_conditions_;  // By root.
+  int next_data_variable_ = -1;
 };
 
 }  // namespace
@@ -175,6 +236,11 @@ std::vector<bool> ChooseRoots(const prim::Graph& graph) { return RootChooser(gra
 bool IsGiven(const Node& node) {
   return node.As<prim::Input>() != nullptr || node.As<prim::Literal>() != nullptr ||
          node.As<prim::RandomKey>() != nullptr;
+}
+
+bool IsWrittenInParts(const Node& node) {
+  const auto* concat = node.As<prim::Concat>();
+  return concat != nullptr && concat->is_written_in_parts;
 }
 
 std::span<const NodeId> SeenOperands(const Node& call) {

@@ -16,6 +16,9 @@ std::vector<bool> ChooseRoots(const prim::Graph& graph);
 // Whether the node's elements are in memory before any kernel runs.
 bool IsGiven(const prim::Node& node);
 
+// Whether it is a concat whose operands each get a kernel that writes a part of its buffer.
+bool IsWrittenInParts(const prim::Node& node);
+
 // The operands that a routine reads from memory: all but one that it updates in place.
 std::span<const prim::NodeId> SeenOperands(const prim::Node& call);
 

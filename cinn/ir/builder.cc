@@ -69,6 +69,11 @@ Value Builder::Load(Address address, int lanes) {
   return Define(type, ir::Load{std::move(address)});
 }
 
+Value Builder::Load(Address address, int lanes, Displacement displacement) {
+  const Type type{buffer(address.buffer).dtype, lanes};
+  return Define(type, ir::Load{std::move(address), displacement});
+}
+
 Value Builder::Read(int source) { return Define(function_.registers[source], ir::Read{source}); }
 
 Value Builder::Exchange(Value value, Index source) {
@@ -90,6 +95,10 @@ void Builder::Assign(int destination, Value value) {
 
 void Builder::Store(Address address, Value value, bool is_streaming) {
   block_.push_back({ir::Store{std::move(address), value.id(), is_streaming}});
+}
+
+void Builder::Report(int buffer, Value condition, Value value, LaneMask mask) {
+  block_.push_back({ir::Report{buffer, condition.id(), value.id(), mask}});
 }
 
 void Builder::Prefetch(int buffer, Index offset) {

@@ -42,6 +42,7 @@ class Builder {
   // Repeats a scalar; leaves a vector of `lanes` lanes as it is.
   Value Splat(Value value, int lanes);
   Value Load(Address address, int lanes);
+  Value Load(Address address, int lanes, Displacement displacement);
   Value Read(int source);
   Value Exchange(Value value, Index source);
 
@@ -50,6 +51,7 @@ class Builder {
 
   void Assign(int destination, Value value);
   void Store(Address address, Value value, bool is_streaming = false);
+  void Report(int buffer, Value condition, Value value, LaneMask mask);
   void Prefetch(int buffer, Index offset);
   void Barrier();
 

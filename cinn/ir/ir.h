@@ -3,6 +3,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -64,8 +65,15 @@ struct Shuffle {
   std::vector<int> lanes;
 };
 
+// `stride` times an int64 value, which is a scalar or has the lanes of the load.
+struct Displacement {
+  ValueId value;
+  int64_t stride;
+};
+
 struct Load {
   Address address;
+  std::optional<Displacement> displacement;  // Added to the offset.
 };
 
 // The current content of one of Function::registers.
@@ -108,6 +116,15 @@ struct Store {
   bool is_streaming = false;
 };
 
+// If `condition` holds in any lane of `mask`, stores one such lane of `value` to the first element
+// of `buffer`. Where several threads do so, any one of them wins.
+struct Report {
+  int buffer;
+  ValueId condition;
+  ValueId value;
+  LaneMask mask;
+};
+
 // Asks for a cache line. The offset may lie outside the buffer.
 struct Prefetch {
   int buffer;
@@ -133,7 +150,7 @@ struct If {
 struct Barrier {};
 
 struct Statement {
-  std::variant<Let, Bind, Assign, Store, Prefetch, For, If, Barrier> kind;
+  std::variant<Let, Bind, Assign, Store, Report, Prefetch, For, If, Barrier> kind;
 };
 
 // No buffer overlaps one that is written.

@@ -13,6 +13,13 @@ std::string Show(const Index& index) {
   });
 }
 
+std::string Where(LaneMask mask, int lanes) {
+  if (mask == FirstLanes(lanes)) return "";
+  const int count = std::popcount(mask);
+  if (mask == FirstLanes(count)) return Cat(" where lane < ", count);
+  return Cat(" where mask 0x", std::hex, mask);
+}
+
 class Printer {
  public:
   Printer(std::ostream& out, const Function& function)
@@ -45,12 +52,12 @@ class Printer {
     return Cat(kPrefixes[static_cast<int>(function_.buffers[id].role)], id);
   }
 
-  std::string Place(const Address& address, int lanes) const {
-    std::string place = Cat(BufferName(address.buffer), "[", Show(address.offset), "]");
-    if (address.mask == FirstLanes(lanes)) return place;
-    const int count = std::popcount(address.mask);
-    if (address.mask == FirstLanes(count)) return Cat(place, " where lane < ", count);
-    return Cat(place, " where mask 0x", std::hex, address.mask);
+  std::string Place(const Address& address, int lanes,
+                    const std::optional<Displacement>& displacement = {}) const {
+    const std::string moved =
+        displacement ? Cat(displacement->stride, "*", names_[displacement->value], " + ") : "";
+    return Cat(BufferName(address.buffer), "[", moved, Show(address.offset), "]",
+               Where(address.mask, lanes));
   }
 
   std::string Describe(const Shuffle& shuffle) const {
@@ -63,21 +70,22 @@ class Printer {
 
   std::string Describe(const Expression& expression, Type type) const {
     const auto name = [&](ValueId value) { return names_[value]; };
-    return std::visit(Overloaded{
-                          [](const Constant& constant) { return Cat(constant.value); },
-                          [](const IndexValue& value) { return Show(value.index); },
-                          [&](const Map& map) {
-                            return Cat(Name(map.op), "(", Join(map.operands, ", ", name), ")");
-                          },
-                          [&](const Shuffle& shuffle) { return Describe(shuffle); },
-                          [&](const Load& load) { return Place(load.address, type.lanes); },
-                          [](const Read& read) { return Cat("r", read.source); },
-                          [&](const Exchange& exchange) {
-                            return Cat(name(exchange.value), " in thread ", Show(exchange.source),
-                                       " of the warp");
-                          },
-                      },
-                      expression);
+    return std::visit(
+        Overloaded{
+            [](const Constant& constant) { return Cat(constant.value); },
+            [](const IndexValue& value) { return Show(value.index); },
+            [&](const Map& map) {
+              return Cat(Name(map.op), "(", Join(map.operands, ", ", name), ")");
+            },
+            [&](const Shuffle& shuffle) { return Describe(shuffle); },
+            [&](const Load& load) { return Place(load.address, type.lanes, load.displacement); },
+            [](const Read& read) { return Cat("r", read.source); },
+            [&](const Exchange& exchange) {
+              return Cat(name(exchange.value), " in thread ", Show(exchange.source),
+                         " of the warp");
+            },
+        },
+        expression);
   }
 
   void Print(const Let& let) {
@@ -102,6 +110,11 @@ class Printer {
   void Print(const Store& store) {
     Line(Cat(Place(store.address, function_.values[store.value].lanes), " = ", names_[store.value],
              store.is_streaming ? "  # streaming" : ""));
+  }
+
+  void Print(const Report& report) {
+    Line(Cat("report ", names_[report.value], " to ", BufferName(report.buffer), " if ",
+             names_[report.condition], Where(report.mask, function_.values[report.value].lanes)));
   }
 
   void Print(const Prefetch& prefetch) {

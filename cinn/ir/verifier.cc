@@ -98,7 +98,13 @@ class Verifier {
     }
   }
 
-  void Verify(const Load& load, Type type) const { VerifyAddress(load.address, type); }
+  void Verify(const Load& load, Type type) const {
+    VerifyAddress(load.address, type);
+    if (!load.displacement) return;
+    const Type index = Use(load.displacement->value);
+    Check(index.dtype == kInt64 && (index.lanes == 1 || index.lanes == type.lanes), "a load of ",
+          type, " is displaced by ", index);
+  }
 
   void Verify(const Read& read, Type type) const {
     Check(function_.registers.at(read.source) == type, "a register is read as ", type);
@@ -141,6 +147,14 @@ class Verifier {
     Check(address.mask == FirstLanes(type.lanes) && !start.DependsOn(kLane) &&
               start.IsMultipleOf(type.lanes),
           "a streaming store is not of a whole aligned vector");
+  }
+
+  void Verify(const Report& report) const {
+    const Type type = Use(report.value);
+    VerifyAddress({report.buffer, 0, report.mask}, type);
+    Check(Use(report.condition) == Type{kBool, type.lanes}, "a report has the wrong condition");
+    Check(function_.buffers[report.buffer].role == Buffer::Role::kOutput,
+          "a report goes to no output");
   }
 
   void Verify(const Prefetch& prefetch) const { VerifyIndex(prefetch.offset, 1); }

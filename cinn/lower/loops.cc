@@ -3,7 +3,24 @@
 #include <algorithm>
 #include <set>
 
+#include "cinn/lower/regions.h"
+
 namespace cinn::lower {
+namespace {
+
+// A loop for each region. `body` gets the point as it was, but for its count of copies.
+void ForEachStep(ir::Builder& builder, Point point, int axis, int64_t step, const Index& count,
+                 bool is_vector_loop, const std::function<void(const Point&, const Index&)>& body) {
+  const std::vector<Region> regions =
+      FindRegions(point, axis, step, count.range().max, is_vector_loop);
+  point.copies *= std::ssize(regions);
+  for (const Region& region : regions) {
+    builder.For(Min(count, region.end) - region.begin,
+                [&](const Index& iteration) { body(point, (iteration + region.begin) * step); });
+  }
+}
+
+}  // namespace
 
 Index Point::Locate(const Index& index) const {
   return index.Substitute([&](const Atom& variable) { return coordinates[variable.variable]; });
@@ -33,19 +50,22 @@ void ForEach(ir::Builder& builder, const Point& point, std::span<const fusion::A
   } else if (axes.front().id == skipped) {
     ForEach(builder, point, axes.subspan(1), skipped, body);
   } else {
-    builder.For(point.Locate(axes.front().count), [&](const Index& iteration) {
-      ForEach(builder, point.With(axes.front().id, iteration), axes.subspan(1), skipped, body);
-    });
+    const fusion::Axis& axis = axes.front();
+    const auto nest = [&](const Point& outside, const Index& coordinate) {
+      ForEach(builder, outside.With(axis.id, coordinate), axes.subspan(1), skipped, body);
+    };
+    ForEachStep(builder, point, axis.id, 1, point.Locate(axis.count), /*is_vector_loop=*/false,
+                nest);
   }
 }
 
 void Sweep(ir::Builder& builder, const Point& point, const fusion::Axis& axis, int lanes,
            int unroll, const GroupBody& body) {
-  const auto emit_group = [&](const Index& start, int64_t length) {
+  const auto emit_group = [&](const Point& outside, const Index& start, int64_t length) {
     std::vector<Point> group;
     for (int64_t done = 0; done < length; done += lanes) {
       const auto active = static_cast<int>(std::min<int64_t>(lanes, length - done));
-      group.push_back(point.With(axis.id, start + done + Index::Variable(ir::kLane, active)));
+      group.push_back(outside.With(axis.id, start + done + Index::Variable(ir::kLane, active)));
       if (lanes == 1) continue;
       group.back().lanes = lanes;
       group.back().active = active;
@@ -54,12 +74,13 @@ void Sweep(ir::Builder& builder, const Point& point, const fusion::Axis& axis, i
   };
   const int64_t step = int64_t{lanes} * unroll;
   const Index count = point.Locate(axis.count);
-  builder.For(count / step, [&](const Index& iteration) { emit_group(iteration * step, step); });
+  ForEachStep(builder, point, axis.id, step, count / step, lanes > 1,
+              [&](const Point& outside, const Index& start) { emit_group(outside, start, step); });
 
   // A count takes at most two values, so each tail has a mask that is known now.
   for (const int64_t value : std::set{count.range().min, count.range().max}) {
     const int64_t rest = value % step;
-    if (rest > 0) builder.If(count, value, [&] { emit_group(value - rest, rest); });
+    if (rest > 0) builder.If(count, value, [&] { emit_group(point, value - rest, rest); });
   }
 }
 

@@ -11,6 +11,9 @@ struct Point {
   std::vector<Index> coordinates;  // By axis id, in the IR's variables.
   int lanes = 1;
   int active = 1;  // The first so many lanes take part.
+  // The stage at whose conditions loops are cut, if any, and how often that has copied its code.
+  const fusion::Stage* cutting_stage = nullptr;
+  int64_t copies = 1;
 
   // Rewrites an index of the kernel in the IR's variables.
   Index Locate(const Index& index) const;

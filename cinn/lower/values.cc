@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "cinn/common/overloaded.h"
+#include "cinn/lower/indirect.h"
+#include "cinn/lower/regions.h"
 
 namespace cinn::lower {
 namespace {
@@ -50,14 +52,28 @@ std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& sta
     const Index located = point.Locate(index);
     return builder.IndexValue(located, located.DependsOn(ir::kLane) ? point.lanes : 1);
   };
-  for (const fusion::Value& value : stage.values) {
+  const std::vector<bool> is_needed = NeededValues(stage, point);
+  for (int position = 0; position < stage.values.size(); ++position) {
+    const fusion::Value& value = stage.values[position];
+    if (!is_needed[position]) {
+      values.push_back(builder.Constant({value.dtype}, 0));
+      continue;
+    }
     const Overloaded emit{
         [&](const Scalar& constant) { return builder.Constant({value.dtype}, constant); },
         emit_index,
         [&](const fusion::Access& access) { return load(access); },
         [&](const fusion::Map& map) { return emit_map(map, value.dtype); },
+        [&](const fusion::Condition& condition) { return emit_index(condition.index) < 0; },
+        [&](const fusion::CheckedIndex& check) {
+          return EmitCheck(builder, check, values[check.index], point);
+        },
+        [&](const fusion::Gather& gather) {
+          return EmitGather(builder, gather, values[gather.index], point);
+        },
     };
-    values.push_back(std::visit(emit, value.kind));
+    const std::optional<int> chosen = ChosenOperand(stage, position, point);
+    values.push_back(chosen ? values[*chosen] : std::visit(emit, value.kind));
   }
   return values;
 }
@@ -67,6 +83,11 @@ ir::Value CombinePairwise(ScalarOp combiner, std::vector<ir::Value> terms) {
     terms.push_back(ir::Value::Apply(combiner, {terms[next], terms[next + 1]}));
   }
   return terms.back();
+}
+
+ir::Value CombineInOrder(ScalarOp combiner, ir::Value total, const std::vector<ir::Value>& terms) {
+  for (const ir::Value& term : terms) total = ir::Value::Apply(combiner, {total, term});
+  return total;
 }
 
 ir::Value CombineLanes(ir::Builder& builder, ScalarOp combiner, ir::Value vector) {

@@ -116,31 +116,21 @@ Value Builder::Broadcast(Value x, const Shape& shape) {
   return Broadcast(x, shape, axes);
 }
 
-Value Builder::Pad(Value x, const Shape& before, const Shape& after, Scalar value) {
+Value Builder::AddReduce(prim::Reduce reduce, Value x) {
+  std::ranges::sort(reduce.axes);
   const TensorType source = x.type();
-  Shape shape = source.shape;
-  for (int axis = 0; axis < source.rank(); ++axis) shape[axis] += before[axis] + after[axis];
-  if (shape == source.shape) return x;
-  const Value filler = Fill({source.dtype, shape}, value);
-  if (source.num_elements() == 0) return filler;
-  std::vector<Index> nearest = AxisVariables(shape);
-  Value is_inside = Fill({kBool, shape}, true);
-  for (int axis = 0; axis < source.rank(); ++axis) {
-    if (shape[axis] == source.shape[axis]) continue;
-    nearest[axis] = Min(Min(Index(before[axis]) - nearest[axis], 0) * -1, source.shape[axis] - 1);
-    const Value position = Broadcast(Iota(shape[axis]), shape, {axis}) - before[axis];
-    is_inside = is_inside & (position >= 0) & (position < source.shape[axis]);
-  }
-  return Select(is_inside, View(x, shape, std::move(nearest)), filler);
+  const TensorType result = WithoutAxes(source, reduce.axes);
+  if (source.num_elements() == 0) return Fill(result, Identity(reduce.combiner, source.dtype));
+  if (source.num_elements() == result.num_elements()) return Reshape(x, result.shape);
+  return Add({std::move(reduce), result, {x.id()}});
 }
 
 Value Builder::Reduce(ScalarOp combiner, Value x, Axes axes) {
-  std::ranges::sort(axes);
-  const TensorType source = x.type();
-  const TensorType result = WithoutAxes(source, axes);
-  if (source.num_elements() == 0) return Fill(result, Identity(combiner, source.dtype));
-  if (source.num_elements() == result.num_elements()) return Reshape(x, result.shape);
-  return Add({prim::Reduce{combiner, std::move(axes)}, result, {x.id()}});
+  return AddReduce({combiner, std::move(axes)}, x);
+}
+
+Value Builder::SumInOrder(Value x, Axes axes) {
+  return AddReduce({ScalarOp::kAdd, std::move(axes), /*is_ordered=*/true}, x);
 }
 
 Value Builder::ReduceKeepingDims(ScalarOp combiner, Value x, const Axes& axes) {

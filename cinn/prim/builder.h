@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <variant>
 #include <vector>
 
 #include "cinn/common/scalar_expression.h"
@@ -31,6 +32,11 @@ class Value : public ScalarExpression<Value> {
   Builder* builder_;
   NodeId id_;
 };
+
+// Along one axis of a gather. A Value is int64, and broadcasts to the result as in NumPy.
+using Coordinate = std::variant<Index, Value>;
+
+enum class Negatives : uint8_t { kRefuse, kCountFromEnd };
 
 class Builder {
  public:
@@ -61,6 +67,18 @@ class Builder {
   // Aligns the trailing axes.
   Value Broadcast(Value x, const Shape& shape);
 
+  // From any integer dtype to int64 positions in [0, extent). A call that computes an element out
+  // of range throws IndexOutOfRange, as this does if `extent` is 0. `argument` must be static text.
+  Value CheckIndex(Value index, int64_t extent, std::string_view argument, Negatives negatives);
+  // As View, but a coordinate may come from data, and is then clamped to its axis.
+  Value Gather(Value x, const Shape& shape, const std::vector<Coordinate>& coordinates);
+  // `index` is int64, and has the rank of x. Their other axes broadcast.
+  Value TakeAlongAxis(Value x, Value index, int64_t axis);
+
+  // One or more pieces, which differ in type only along `axis`.
+  Value Concat(const std::vector<Value>& pieces, int64_t axis);
+  // `base`, with element i of `patch` at first + i * strides. The strides are positive.
+  Value Overlay(Value base, Value patch, const Shape& first, const Shape& strides);
   // Puts before[i] and after[i] elements of `value` around axis i. Neither is negative.
   Value Pad(Value x, const Shape& before, const Shape& after, Scalar value);
 
@@ -68,6 +86,9 @@ class Builder {
   Value Reduce(ScalarOp combiner, Value x, Axes axes);
   // Leaves each of `axes` with extent 1.
   Value ReduceKeepingDims(ScalarOp combiner, Value x, const Axes& axes);
+
+  // Adds the terms one by one in row-major order, in their own dtype, whatever the schedule.
+  Value SumInOrder(Value x, Axes axes);
 
   // The sum of x * y along `axes`, which it drops. Both have one shape, and are float32 or float64.
   Value Contract(Value x, Value y, Axes axes);
@@ -80,6 +101,7 @@ class Builder {
 
  private:
   Value Add(Node node);
+  Value AddReduce(prim::Reduce reduce, Value x);
   Value Convert(ScalarOp cast, Value x, DType dtype);
   Value CastToHalf(Value x, DType dtype);
   Value CastFloatToInteger(Value x, DType dtype);

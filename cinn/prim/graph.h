@@ -48,10 +48,42 @@ struct View {
   std::vector<Index> coordinates;
 };
 
-// Combines the operand along `axes`, in any order, and drops them. The axes ascend.
+// Each int64 of the operand as a position in [0, extent). Computing an element for which there is
+// none makes the call fail.
+struct CheckIndex {
+  int64_t extent;
+  bool counts_from_end;       // Whether -extent to -1 are positions too.
+  std::string_view argument;  // Static text, for the error.
+};
+
+// A view of the first operand, but for `axes`. The coordinate along each of those is an element of
+// a further operand, clamped to the axis. These operands are int64, and have the node's shape.
+struct Gather {
+  std::vector<Index> coordinates;
+  Axes axes;
+};
+
+// The operands, one after another along `axis`.
+struct Concat {
+  int64_t axis;
+  Shape starts;  // Of each operand, followed by the end of the last.
+  // For more pieces than one kernel can choose among: each operand gets a kernel of its own.
+  bool is_written_in_parts = false;
+};
+
+// The first operand, with element i of the second in the place of element first + i * strides. The
+// strides are positive.
+struct Overlay {
+  Shape first;
+  Shape strides;
+};
+
+// Combines the operand along `axes`, and drops them. The axes ascend.
 struct Reduce {
   ScalarOp combiner;
   Axes axes;
+  // If so, the terms are taken one by one in row-major order. Otherwise in any order.
+  bool is_ordered = false;
 };
 
 // Sums the products of two operands of one shape along `axes`, and drops them. The axes ascend. A
@@ -61,7 +93,9 @@ struct Contract {
 };
 
 struct Node {
-  std::variant<Input, Fill, Literal, Iota, RandomKey, Map, View, Reduce, Contract, Call> kind;
+  std::variant<Input, Fill, Literal, Iota, RandomKey, Map, View, CheckIndex, Gather, Concat,
+               Overlay, Reduce, Contract, Call>
+      kind;
   TensorType type;
   std::vector<NodeId> operands;
   std::string_view origin;  // The op that this came from. Static text, never the user's.

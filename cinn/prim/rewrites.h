@@ -6,7 +6,7 @@
 namespace cinn::prim {
 
 // Turns a view of a view into one view, a view of a fill into a fill, and a view that moves nothing
-// into its operand.
+// into its operand. A view within one source of a concat or an overlay becomes a view of that.
 void ComposeViews(Graph& graph);
 
 // Makes the users of equal nodes share the first of them.

@@ -20,7 +20,7 @@ constexpr int64_t kMinPieceLength = 128;
 bool CanSplit(const fusion::Kernel& kernel) {
   const Stage& first = kernel.stages.front();
   const int64_t points = NumPoints(first.loops());
-  return !first.reduced.empty() &&
+  return !first.reduced.empty() && !first.is_ordered &&
          std::all_of(kernel.stages.begin() + 1, kernel.stages.end(), [&](const Stage& stage) {
            return NumPoints(stage.loops()) * kMinPieceLength <= points;
          });

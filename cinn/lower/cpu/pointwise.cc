@@ -1,4 +1,5 @@
 #include "cinn/lower/cpu/patterns.h"
+#include "cinn/lower/regions.h"
 
 namespace cinn::lower {
 
@@ -9,7 +10,7 @@ void LowerPointwise(const StageEmitter& emitter, const Point& task) {
     return;
   }
   ir::Builder& builder = emitter.builder();
-  ForEach(builder, task, emitter.stage().inner, schedule.vector_axis, [&](const Point& row) {
+  ForEachInner(builder, emitter.stage(), task, schedule.vector_axis, [&](const Point& row) {
     Sweep(builder, row, emitter.vector_axis(), schedule.lanes, schedule.unroll,
           [&](const std::vector<Point>& group) { emitter.Emit(group); });
   });

@@ -1,5 +1,6 @@
 #include "cinn/common/arithmetic.h"
 #include "cinn/lower/cpu/patterns.h"
+#include "cinn/lower/regions.h"
 #include "cinn/lower/values.h"
 
 namespace cinn::lower {
@@ -30,15 +31,15 @@ class Accumulator {
     Write(point, builder_.Constant(type_, Identity(combiner_, type_.dtype)));
   }
 
-  // Combines a group's values pairwise first, so only one step waits for the running value.
+  // Combining a group's values pairwise first leaves one step that waits for the running value.
   void Add(const std::vector<Point>& group, const std::vector<StageEmitter::Values>& values) const {
     std::vector<ir::Value> terms;
     terms.reserve(group.size());
     for (size_t member = 0; member < group.size(); ++member) {
       terms.push_back(WithoutIdleLanes(values[member][result_.value], group[member].active));
     }
-    Write(group.front(),
-          Combine(Read(group.front()), CombinePairwise(combiner_, terms).Cast(type_.dtype)));
+    if (!emitter_.stage().is_ordered) terms = {CombinePairwise(combiner_, terms).Cast(type_.dtype)};
+    Write(group.front(), CombineInOrder(combiner_, Read(group.front()), terms));
   }
 
   void StoreEachLane(const Point& point) const {
@@ -50,8 +51,6 @@ class Accumulator {
   }
 
  private:
-  ir::Value Combine(ir::Value a, ir::Value b) const { return ir::Value::Apply(combiner_, {a, b}); }
-
   // Idle lanes matter only where the lanes are combined with each other.
   ir::Value WithoutIdleLanes(ir::Value value, int active) const {
     value = builder_.Splat(value, type_.lanes);
@@ -143,7 +142,7 @@ void LowerInnerReduction(const StageEmitter& emitter, const Point& task) {
   ir::Builder& builder = emitter.builder();
   const schedule::StageSchedule& schedule = emitter.schedule();
   const Accumulators accumulators(emitter);
-  ForEach(builder, task, emitter.stage().inner, schedule::kNoAxis, [&](const Point& result) {
+  ForEachInner(builder, emitter.stage(), task, schedule::kNoAxis, [&](const Point& result) {
     accumulators.Reset(result);
     ForEach(builder, result, emitter.stage().reduced, schedule.vector_axis, [&](const Point& row) {
       Sweep(builder, row, emitter.vector_axis(), schedule.lanes, schedule.unroll,
@@ -156,7 +155,7 @@ void LowerInnerReduction(const StageEmitter& emitter, const Point& task) {
 void LowerOuterReduction(const StageEmitter& emitter, const Point& task) {
   const Accumulators accumulators(emitter);
   const int vector_axis = emitter.schedule().vector_axis;
-  ForEach(emitter.builder(), task, emitter.stage().inner, vector_axis, [&](const Point& row) {
+  ForEachInner(emitter.builder(), emitter.stage(), task, vector_axis, [&](const Point& row) {
     ForEachVector(emitter, row, [&](const Point& results) {
       accumulators.Reset(results);
       ForEachRowGroup(emitter, results,
@@ -179,7 +178,7 @@ void LowerOuterReductionByRows(const StageEmitter& emitter, const Point& task) {
       accumulators.Add(group);
     });
   };
-  ForEach(emitter.builder(), task, emitter.stage().inner, vector_axis, [&](const Point& row) {
+  ForEachInner(emitter.builder(), emitter.stage(), task, vector_axis, [&](const Point& row) {
     ForEachVector(emitter, row, [&](const Point& results) { accumulators.Reset(results); });
     ForEachRowGroup(emitter, row, add_rows);
     ForEachVector(emitter, row, [&](const Point& results) { accumulators.StoreEachLane(results); });

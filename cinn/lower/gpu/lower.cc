@@ -38,6 +38,9 @@ class StageLowering {
     } else if (plan_.shares_reduced) {
       ForEach(builder_, outer, stage_.inner, kNoAxis,
               [&](const Point& point) { ReduceTogether(point); });
+    } else if (stage_.inner.empty()) {
+      // Every member computes the result, and the first stores it.
+      ReduceAlone({outer, {thread_.member() - 1}});
     } else {
       thread_.Share(outer, stage_.inner, plan_.lanes, 1, /*is_top_level=*/false,
                     [&](const std::vector<Piece>& pieces) { ReduceAlone(pieces.front()); });
@@ -106,8 +109,8 @@ class StageLowering {
         const ir::Value value = values[step][sum.result.value];
         terms.push_back(plan_.shares_reduced ? SharedTerm(sum, pieces[step], value) : value);
       }
-      const ir::Value total = CombinePairwise(sum.combiner, terms).Cast(sum.type.dtype);
-      builder_.Assign(sum.place, ir::Value::Apply(sum.combiner, {builder_.Read(sum.place), total}));
+      if (!stage_.is_ordered) terms = {CombinePairwise(sum.combiner, terms).Cast(sum.type.dtype)};
+      builder_.Assign(sum.place, CombineInOrder(sum.combiner, builder_.Read(sum.place), terms));
     }
   }
 

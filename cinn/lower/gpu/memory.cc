@@ -79,7 +79,9 @@ void Memory::Store(const Access& access, const Piece& piece, ir::Value value) {
   }
   unsynchronized_.insert(access.buffer);
   const ir::Address address = AddressOf(access, piece.point);
-  std::vector<Index> excesses = thread_.outer().excesses;
+  // A group past the end still fills its own tiles, or it could find a bad index in them.
+  std::vector<Index> excesses;
+  if (!schedule_.kernel.IsTile(access.buffer)) excesses = thread_.outer().excesses;
   excesses.insert(excesses.end(), piece.excesses.begin(), piece.excesses.end());
   IfCounts(builder_, excesses,
            [&] { builder_.Store(address, builder_.Splat(value, std::popcount(address.mask))); });

@@ -1,25 +1,36 @@
+#include <optional>
+
 #include "cinn/prim/rewrites.h"
+#include "cinn/prim/sources.h"
 
 namespace cinn::prim {
 namespace {
+
+// What `view` shows of `operand`, as a view of one of that node's own operands.
+std::optional<Source> LookThrough(const Graph& graph, const Node& operand, const View& view) {
+  if (const auto* inner = operand.As<View>()) {
+    return Source{operand.operands.front(), Apply(*inner, view.coordinates)};
+  }
+  if (!HasSources(operand)) return std::nullopt;
+  std::vector<Source> sources = PossibleSources(graph.nodes, operand, view.coordinates);
+  if (sources.size() > 1) return std::nullopt;
+  return std::move(sources.front());
+}
 
 NodeId ComposeView(Graph& graph, NodeId id) {
   Node& node = graph.nodes[id];
   View* view = std::get_if<View>(&node.kind);
   if (view == nullptr) return id;
 
-  const Node& operand = graph.nodes[node.operands.front()];
-  if (const auto* fill = operand.As<Fill>()) {
+  while (auto inner = LookThrough(graph, graph.nodes[node.operands.front()], *view)) {
+    if (IsTooIntricate(inner->coordinates)) break;
+    view->coordinates = std::move(inner->coordinates);
+    node.operands = {inner->operand};
+  }
+  if (const auto* fill = graph.nodes[node.operands.front()].As<Fill>()) {
     node.kind = *fill;
     node.operands.clear();
     return id;
-  }
-  if (const auto* inner = operand.As<View>()) {
-    std::vector<Index> composed = Apply(*inner, view->coordinates);
-    if (!IsTooIntricate(composed)) {
-      view->coordinates = std::move(composed);
-      node.operands = operand.operands;
-    }
   }
   const NodeId source = node.operands.front();
   const bool moves_nothing =

@@ -48,14 +48,16 @@ double PlanReduction(const Stage& stage, StageSchedule& schedule) {
   if (const Axis* axis = fusion::FindAxis(stage.reduced, schedule.vector_axis)) {
     schedule.pattern = Pattern::kInnerReduction;
     const int64_t steps = CeilDiv(axis->extent, int64_t{schedule.lanes} * schedule.unroll);
-    schedule.has_wide_accumulators = length / axis->extent * steps > kMaxNarrowSteps;
+    schedule.has_wide_accumulators =
+        !stage.is_ordered && length / axis->extent * steps > kMaxNarrowSteps;
     // Each halving of the lanes is a shuffle and a combination, which wait for each other.
     return results * 4 * std::countr_zero<unsigned>(schedule.lanes);
   }
   const Axis& row = *fusion::FindAxis(stage.inner, schedule.vector_axis);
   PlanOuterReduction(stage, row, schedule);
   const int64_t rows = stage.reduced.back().extent;
-  schedule.has_wide_accumulators = length / rows * CeilDiv(rows, schedule.unroll) > kMaxNarrowSteps;
+  schedule.has_wide_accumulators =
+      !stage.is_ordered && length / rows * CeilDiv(rows, schedule.unroll) > kMaxNarrowSteps;
   return 0;
 }
 

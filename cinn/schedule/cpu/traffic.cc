@@ -56,14 +56,15 @@ double SumOfMaxima(const ClosedKernel& kernel, Measure measure) {
 }
 
 double BytesInTask(const Stage& stage, const TypedAccess& access) {
-  return static_cast<double>(PointsTouched(access.offset, stage.loops()) * SizeOf(access.dtype));
+  return static_cast<double>(PointsTouched(access, stage.loops()) * SizeOf(access.dtype));
 }
 
 }  // namespace
 
 int64_t BytesPerPoint(const ClosedKernel& kernel, int id) {
   const double bytes = SumOfMaxima(kernel, [&](const Stage& stage, const TypedAccess& access) {
-    const bool is_new = kernel.IsTile(access.buffer) || access.offset.DependsOn(id);
+    const bool is_new =
+        kernel.IsTile(access.buffer) || access.is_gathered || access.offset.DependsOn(id);
     return is_new ? BytesInTask(stage, access) : 0;
   });
   return std::max<int64_t>(1, static_cast<int64_t>(bytes));
@@ -72,8 +73,7 @@ int64_t BytesPerPoint(const ClosedKernel& kernel, int id) {
 Traffic MeasureTraffic(const ClosedKernel& kernel, const CpuInfo& cpu) {
   const auto bytes_of = [&](const Stage& stage, const TypedAccess& access) {
     if (kernel.IsTile(access.buffer)) return 0.0;
-    return BytesInTask(stage, access) *
-           static_cast<double>(PointsTouched(access.offset, kernel.outer));
+    return BytesInTask(stage, access) * static_cast<double>(PointsTouched(access, kernel.outer));
   };
   const auto cycles_of = [&](const Stage& stage, const TypedAccess& access) {
     const double bytes = bytes_of(stage, access);

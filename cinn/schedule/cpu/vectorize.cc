@@ -22,13 +22,41 @@ constexpr int kLaneVariable = -2;
 constexpr double kIterationCost = 1;
 constexpr double kLoopCost = 3;
 
+constexpr double kCheckCost = 6;
+
 // Bounds the code of a loop body that is unrolled so that its shuffles become constant.
 constexpr int kMaxUnrolledCost = 256;
 
-int NativeLanes(const Stage& stage, const CpuInfo& cpu) {
+// An index that stays put along `axes` is a scalar, so its width does not matter.
+int NativeLanes(const Stage& stage, std::initializer_list<int> axes, const CpuInfo& cpu) {
   int widest = 1;
-  for (const fusion::Value& value : stage.values) widest = std::max(widest, SizeOf(value.dtype));
+  for (const int axis : axes) {
+    const std::vector<bool> varies = stage.VaryingValues(axis);
+    for (size_t position = 0; position < varies.size(); ++position) {
+      if (varies[position]) widest = std::max(widest, SizeOf(stage.values[position].dtype));
+    }
+  }
+  for (const fusion::Result& result : stage.results) {
+    widest = std::max(widest, SizeOf(stage.values[result.value].dtype));
+  }
   return cpu.vector_bytes / widest;
+}
+
+// The offset away from the seams, where lowering has cut off the clamps that upset the lanes.
+Index WithinRegion(const Index& offset, int active) {
+  Index sum = offset.constant();
+  for (const Index::Term& term : offset.terms()) {
+    const Atom& atom = *term.atom;
+    if (FindLanePattern(Index(term), kLaneVariable, active)) {
+      sum = sum + Index(term);
+      continue;
+    }
+    Index part = WithinRegion(atom.operand, active);
+    if (atom.kind == Atom::Kind::kFloorDiv) part = part / atom.bound;
+    if (atom.kind == Atom::Kind::kMod) part = part % atom.bound;
+    sum = sum + part * term.coefficient;
+  }
+  return sum;
 }
 
 class Option {
@@ -57,20 +85,21 @@ class Option {
 
   double StepCost() {
     double cost = kIterationCost;
-    std::vector<bool> varies;
-    for (const fusion::Value& value : stage_.values) {
-      bool is_varying = false;
+    const std::vector<bool> varies = stage_.VaryingValues(axis_.id);
+    for (size_t position = 0; position < varies.size(); ++position) {
+      const fusion::Value& value = stage_.values[position];
+      const double share = varies[position] ? 1 : 0.5;
       if (const auto* map = std::get_if<fusion::Map>(&value.kind)) {
-        is_varying = std::ranges::any_of(map->operands, [&](int id) { return varies[id]; });
-        cost += Cost(map->op) * (is_varying ? 1 : 0.5);
+        cost += Cost(map->op) * share;
       } else if (const auto* load = std::get_if<fusion::Access>(&value.kind)) {
-        is_varying = load->offset.DependsOn(axis_.id);
         cost += AccessCost(load->offset, value.dtype, /*is_store=*/false);
-      } else if (const auto* index = std::get_if<Index>(&value.kind)) {
-        is_varying = index->DependsOn(axis_.id);
+      } else if (const auto* gather = std::get_if<fusion::Gather>(&value.kind)) {
+        cost += varies[position] ? GatherCost(*gather, varies[gather->index]) : share;
+      } else if (std::holds_alternative<fusion::CheckedIndex>(value.kind)) {
+        cost += varies[position] ? kCheckCost : share;
+      } else if (std::holds_alternative<Index>(value.kind)) {
         cost += 1;
       }
-      varies.push_back(is_varying);
     }
     for (const fusion::Result& result : stage_.results) {
       const double store = AccessCost(result.destination.offset, result.dtype, /*is_store=*/true);
@@ -78,6 +107,14 @@ class Option {
       cost += result.combiner ? 1 + store / rows : store;
     }
     return cost;
+  }
+
+  double GatherCost(const fusion::Gather& gather, bool index_varies) const {
+    const Index& start = gather.start.offset;
+    const bool is_linear = start.IsLinearIn(axis_.id);
+    if (!index_varies && is_linear && start.Stride(axis_.id) == 1) return 1;
+    const double divisions = is_linear ? 0 : 2.0 * static_cast<double>(start.size());
+    return static_cast<double>(std::min<int64_t>(lanes_, axis_.extent)) * (1.5 + divisions);
   }
 
   double AccessCost(const Index& offset, DType dtype, bool is_store) {
@@ -91,8 +128,11 @@ class Option {
     const int64_t step = int64_t{lanes_} * period_;
     const Index position = Index::Variable(axis_.id, CeilDiv(axis_.extent, step)) * step +
                            Index::Variable(kLaneVariable, active);
-    const auto pattern =
-        FindLanePattern(offset.Substitute(axis_.id, position), kLaneVariable, active);
+    const Index located = offset.Substitute(axis_.id, position);
+    auto pattern = FindLanePattern(located, kLaneVariable, active);
+    if (!pattern && stage_.num_conditions() > 0) {
+      pattern = FindLanePattern(WithinRegion(located, active), kLaneVariable, active);
+    }
     if (pattern && (pattern->is_contiguous() || pattern->is_uniform())) return weight;
     // A store to a window needs a mask to spare the elements between the lanes.
     const bool can_use_windows = pattern && (!is_store || SizeOf(dtype) >= cpu_.min_masked_bytes);
@@ -113,13 +153,13 @@ class Option {
 
 class Search {
  public:
-  Search(const Stage& stage, const CpuInfo& cpu)
-      : stage_(stage), cpu_(cpu), lanes_(NativeLanes(stage, cpu)) {}
+  Search(const Stage& stage, const CpuInfo& cpu) : stage_(stage), cpu_(cpu) {}
 
   void TryEachLoop() {
     const std::vector<Axis> loops = stage_.loops();
-    for (const Axis& axis : loops) {
-      const auto lanes = std::min<uint64_t>(lanes_, std::bit_ceil<uint64_t>(axis.extent));
+    for (const Axis& axis : stage_.is_ordered ? stage_.inner : loops) {
+      const auto lanes = std::min<uint64_t>(NativeLanes(stage_, {axis.id}, cpu_),
+                                            std::bit_ceil<uint64_t>(axis.extent));
       Consider(Option(stage_, axis, static_cast<int>(lanes), 1, cpu_).Evaluate());
     }
     VectorizedStage scalar = Option(stage_, loops.back(), 1, 1, cpu_).Evaluate();
@@ -130,19 +170,21 @@ class Search {
   // A loop that is shorter than a few vectors wastes lanes. Joined with another it fills them.
   void TryJoins(const std::vector<Axis>& axes, int spare_axis) {
     for (const Axis& minor : axes) {
-      const int64_t period = minor.extent / std::gcd<int64_t>(minor.extent, lanes_);
-      if (minor.count != minor.extent || minor.extent % lanes_ == 0) continue;
-      if (period * stage_.cost() > std::max(kMaxUnrolledCost, stage_.cost())) continue;
+      if (minor.count != minor.extent) continue;
       for (const Axis& major : axes) {
         if (major.id == minor.id || !IsRowOf(major, minor)) continue;
+        const int lanes = NativeLanes(stage_, {major.id, minor.id}, cpu_);
+        const int64_t period = minor.extent / std::gcd<int64_t>(minor.extent, lanes);
+        if (minor.extent % lanes == 0) continue;
+        if (period * stage_.cost() > std::max(kMaxUnrolledCost, stage_.cost())) continue;
         Stage joined = stage_;
         fusion::JoinLoops(joined, major.id, minor.id, spare_axis);
         const std::vector<Axis> loops = joined.loops();
         const Axis& axis = *fusion::FindAxis(loops, spare_axis);
         const VectorizedStage option =
-            Option(joined, axis, lanes_, static_cast<int>(period), cpu_).Evaluate();
+            Option(joined, axis, lanes, static_cast<int>(period), cpu_).Evaluate();
         // A gather or a scatter may become an instruction for each lane.
-        if (option.is_scattered && period * lanes_ > kMaxUnrolledCost) continue;
+        if (option.is_scattered && period * lanes > kMaxUnrolledCost) continue;
         if (Consider(option)) best_stage_ = std::move(joined);
       }
     }
@@ -170,7 +212,6 @@ class Search {
 
   const Stage& stage_;
   const CpuInfo& cpu_;
-  int lanes_;
   std::optional<VectorizedStage> best_;
   std::optional<Stage> best_stage_;
 };
@@ -183,7 +224,8 @@ VectorizedStage Vectorize(Stage& stage, int spare_axis, const CpuInfo& cpu) {
   }
   Search search(stage, cpu);
   search.TryEachLoop();
-  search.TryJoins(stage.reduced.empty() ? stage.inner : stage.reduced, spare_axis);
+  if (!stage.is_ordered)
+    search.TryJoins(stage.reduced.empty() ? stage.inner : stage.reduced, spare_axis);
   return std::move(search).Finish(stage);
 }
 

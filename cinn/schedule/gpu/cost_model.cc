@@ -73,7 +73,7 @@ Traffic MeasureTraffic(const Schedule& schedule) {
     for (const TypedAccess& access : stage.accesses()) {
       if (kernel.IsTile(access.buffer)) continue;
       const int64_t points =
-          PointsTouched(access.offset, kernel.outer) * PointsTouched(access.offset, stage.loops());
+          PointsTouched(access, kernel.outer) * PointsTouched(access, stage.loops());
       const auto bytes = static_cast<double>(std::min(points, kernel.buffers[access.buffer].size) *
                                              SizeOf(access.dtype));
       Traffic& traffic = buffers[access.buffer];

@@ -37,6 +37,7 @@ bool IsContiguousAlong(const Stage& stage, const std::vector<Axis>& axes) {
 }
 
 bool ShouldShareReduced(const Stage& stage) {
+  if (stage.is_ordered) return false;
   if (stage.reduced.empty() || stage.inner.empty()) return !stage.reduced.empty();
   const int64_t inner = NumPoints(stage.inner);
   const int64_t reduced = NumPoints(stage.reduced);
@@ -168,8 +169,8 @@ void PlanThreads(Schedule& schedule) {
     const bool is_whole = steps <= std::min(affordable, kMaxUnrolledSteps * scale);
     plan.unroll = static_cast<int>(is_whole ? steps : std::min(affordable, kLoopUnroll * scale));
     const int64_t terms = reduces_alone ? NumPoints(stage.reduced) : steps;
-    plan.has_wide_accumulators =
-        !stage.reduced.empty() && CeilDiv(terms, plan.unroll) > kMaxNarrowSteps;
+    plan.has_wide_accumulators = !stage.reduced.empty() && !stage.is_ordered &&
+                                 CeilDiv(terms, plan.unroll) > kMaxNarrowSteps;
   }
   ChooseWhatToHold(schedule);
 }
