@@ -58,15 +58,17 @@ std::vector<Value> Philox::Words(int count) const {
   // The key has room for half of the identity, so all of it also picks the first counter.
   const Value first_counter = identity_ * kSpread;
   std::vector<Value> words;
-  for (int64_t pair = 0; pair < CeilDiv(count, 2); ++pair) {
+  for (int64_t pair = 0; pair < count / 2; ++pair) {
     const auto [left, right] = Encrypt(index + (first_counter + pair * elements), identity_);
-    words.push_back(left);
-    if (std::ssize(words) < count) words.push_back(right);
+    words.insert(words.end(), {left, right});
   }
   return words;
 }
 
-Value Philox::Bits() const { return identity_.builder().Cast(Words(1).front(), kUInt32); }
+Value Philox::Bits() const {
+  const std::vector<Value> words = OfPairs().Words(2);
+  return Interleave(words[0], words[1]);
+}
 
 // Of all integers, int32 converts to a float in one instruction on every processor.
 Value Philox::Uniform(DType dtype) const {
@@ -74,9 +76,25 @@ Value Philox::Uniform(DType dtype) const {
   const auto top_bits = [&](Value word, int count) {
     return b.Cast(b.Cast(word >> (32 - count), kInt32), dtype);
   };
-  if (dtype == kFloat32) return top_bits(Words(1).front(), 24) * 0x1p-24;
+  if (dtype == kFloat32) return top_bits(Bits(), 24) * 0x1p-24;
   const std::vector<Value> words = Words(2);
   return MulAdd(top_bits(words[0], 27), 0x1p-27, top_bits(words[1], 26) * 0x1p-53);
+}
+
+Philox Philox::OfPairs() const {
+  Philox pairs = *this;
+  pairs.shape_ = {CeilDiv(NumElements(shape_), 2)};
+  return pairs;
+}
+
+// As one value, the two are computed by one stage.
+Value Philox::Interleave(Value first, Value second) const {
+  prim::Builder& b = identity_.builder();
+  if (NumElements(shape_) == 0) return b.Fill({kUInt32, shape_}, 0);
+  const Index flat = Flatten(prim::AxisVariables(shape_), shape_);
+  const Value both = b.View(first | (second << 32), shape_, {flat / 2});
+  const Value shift = b.Cast(b.View(b.Iota(64), shape_, {flat % 2 * 32}), kUInt64);
+  return b.Cast(both >> shift, kUInt32);
 }
 
 }  // namespace cinn::ops

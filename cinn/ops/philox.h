@@ -1,8 +1,7 @@
 // Random bits from the counter-based generator Philox2x32-10, in ordinary primitives.
 //
 // An element's bits are a function of its flat index, so neither fusion, nor the schedule, nor the
-// target changes them. Each element has a counter of its own. Sharing one among neighbours would
-// save multiplications, but would need a stage of its own and a shuffle.
+// target changes them. A counter gives 64 bits, which two neighbours share if each needs only 32.
 #pragma once
 
 #include <vector>
@@ -20,8 +19,8 @@ class Philox {
 
   Philox(prim::Builder& b, const OpCall& op, Shape shape);
 
-  // `count` independent tensors of uint64, each with 32 random bits in an element's low half. Two
-  // cost no more than one. This and the functions below draw on the same bits: call only one.
+  // An even `count` of independent tensors of uint64, each with 32 random bits in an element's low
+  // half. This and the functions below draw on the same bits: call only one.
   std::vector<prim::Value> Words(int count) const;
 
   // 32 random bits for each element, as uint32.
@@ -29,6 +28,13 @@ class Philox {
 
   // Uniform in [0, 1): multiples of 2^-24 in float32, and of 2^-53 in float64.
   prim::Value Uniform(DType dtype) const;
+
+  // A source with one element for each two neighbours, in a single row.
+  Philox OfPairs() const;
+
+  // Gives one of each pair `first`, and the other `second`. Both are like the words of OfPairs().
+  // The result is uint32.
+  prim::Value Interleave(prim::Value first, prim::Value second) const;
 
  private:
   Shape shape_;

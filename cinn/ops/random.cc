@@ -41,11 +41,12 @@ double Neighbor(double value, DType dtype, float sign) {
   return std::nextafter(value, static_cast<double>(limit));
 }
 
-// sin(pi x) for |x| <= 1/2, by as many terms of its series as the dtype can tell.
-Value SinPi(Value x) {
+// The series of cos(pi x) from power 0, or that of sin(pi x) from power 1. For |x| <= 1/2 it has as
+// many terms as the dtype can tell.
+Value Series(Value x, int first_power) {
   constexpr double kPi = std::numbers::pi;
-  std::vector<double> coefficients = {kPi};
-  for (int power = 3; power <= (x.dtype() == kFloat32 ? 11 : 21); power += 2) {
+  std::vector<double> coefficients = {first_power == 0 ? 1 : kPi};
+  for (int power = first_power + 2; power <= (x.dtype() == kFloat32 ? 12 : 21); power += 2) {
     coefficients.push_back(coefficients.back() * -kPi * kPi / (power * (power - 1)));
   }
   const Value square = x * x;
@@ -53,13 +54,22 @@ Value SinPi(Value x) {
   for (size_t term = coefficients.size() - 1; term-- > 0;) {
     sum = MulAdd(sum, square, coefficients[term]);
   }
-  return sum * x;
+  return first_power == 0 ? sum : sum * x;
 }
 
-// By the transform of Box and Muller, whose sine has the same distribution over half a turn.
-Value StandardNormal(prim::Builder& b, const Philox& philox, DType dtype) {
+Value SinPi(Value x) { return Series(x, 1); }
+Value CosPi(Value x) { return Series(x, 0); }
+
+// By Box and Muller, the coordinates of such a point are independent and normal. Its angle covers
+// only half a turn, over which the sine already has its distribution.
+struct PolarPoint {
+  Value radius;
+  Value angle;  // In units of pi.
+};
+
+// Takes two words for float32 and four for float64, but not the lowest bit of the first.
+PolarPoint RandomPoint(prim::Builder& b, const std::vector<Value>& words, DType dtype) {
   const auto to_float = [&](Value word) { return b.Cast(b.Cast(word, kInt32), dtype); };
-  const std::vector<Value> words = philox.Words(dtype == kFloat32 ? 2 : 4);
   // The middles of equal steps: `tail` is in (0, 1], and `angle` in [-1/2, 1/2].
   Value tail = MulAdd(to_float(words[0] >> 1), 0x1p-31, 0x1p-32);
   Value angle = MulAdd(to_float(words[1]), 0x1p-32, 0x1p-33);
@@ -67,7 +77,21 @@ Value StandardNormal(prim::Builder& b, const Philox& philox, DType dtype) {
     tail = MulAdd(to_float(words[2]) + 0.5, 0x1p-63, tail);
     angle = MulAdd(to_float(words[3]) + 0.5, 0x1p-64, angle);
   }
-  return Value::Apply(kSqrt, {Value::Apply(kLog, {tail}) * -2}) * SinPi(angle);
+  return {Value::Apply(kSqrt, {Value::Apply(kLog, {tail}) * -2}), angle};
+}
+
+Value StandardNormal(prim::Builder& b, const Philox& philox, DType dtype) {
+  if (dtype == kFloat64) {
+    const auto [radius, angle] = RandomPoint(b, philox.Words(4), dtype);
+    return radius * SinPi(angle);
+  }
+  // Two neighbours share a point. The spare bit is the cosine's sign.
+  const std::vector<Value> words = philox.OfPairs().Words(2);
+  const auto [radius, angle] = RandomPoint(b, words, dtype);
+  const auto to_word = [&](Value x) { return b.Cast(b.Bitcast(x, kUInt32), kUInt64); };
+  const Value first = to_word(radius * SinPi(angle));
+  const Value second = to_word(radius * CosPi(angle)) ^ ((words[0] & 1) << 31);
+  return b.Bitcast(philox.Interleave(first, second), kFloat32);
 }
 
 Types InferGaussian(const OpCall& op) {

@@ -9,11 +9,18 @@ import cinn
 from support.compare import Tolerance, assert_matches
 from support.programs import check, compile_program, record, run
 from support.reference.random import philox, words
-from support.samples import SHAPES
 
 DTYPES = ["float32", "float64"]
 TOLERANCES = {"float32": Tolerance(1e-5, 1e-6), "float64": Tolerance(1e-13, 1e-14)}
 SAMPLES = 200_000
+# Neighbours share a counter, so it matters which extents are even.
+SHAPES = {
+    "zero_d": (),
+    "empty": (3, 0, 2),
+    "odd": (5, 7),
+    "odd_rows_at_rank_six": (2, 3, 1, 5, 1, 7),
+    "even_rows": (67, 202),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +72,12 @@ def test_floats(shape, dtype):
     )
 
 
+@pytest.mark.host_only
+def test_threads_draw_the_same_values():
+    shape = [521, 258]
+    check(lambda b: [b.uniform_random(shape, 0, 1, 1), b.randint(shape, -9, 9, 1)])
+
+
 def test_integer_ranges():
     wide = [(0, 1), (-1, 1), (0, 2**32 - 1), (0, 2**32), (-3, 2**32), (-(2**63), 2**63 - 1)]
     narrow = [(-(2**31), 2**31), (2**31 - 2, 2**31), (-(2**31), -(2**31) + 3)]
@@ -77,14 +90,18 @@ def test_integer_ranges():
 
 
 def test_counters_go_past_32_bits():
-    elements = 2**40 + 3
+    elements = 2**40 + 4
 
     def program(b):
-        drawn = b.randint([elements], 0, 2**31, 5, "int32")
-        return b.slice(drawn, [0], [1], [elements], strides=[2**31])
+        draws = [b.randint([elements], 0, 2**31, 5, "int32"), b.uniform_random([elements], 0, 1, 5)]
+        return [b.slice(drawn, [0], [1], [elements], strides=[2**31]) for drawn in draws]
 
-    _, high = words(5, 0, 2, elements, range(1, elements, 2**31))
-    assert_matches(*run(program), (high >> 1).astype(np.int32))
+    positions = np.arange(1, elements, 2**31)
+    integers, uniforms = run(program)
+    _, second = words(5, 0, 2, elements, positions)
+    assert_matches(integers, (second >> 1).astype(np.int32))
+    _, second = words(5, 1, 2, elements // 2, positions // 2)
+    assert_matches(uniforms, ((second >> 8) / 2**24).astype(np.float32))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -154,6 +171,8 @@ def test_distributions(dtype):
     expected_outliers = SAMPLES * math.erfc(3 / math.sqrt(2))
     assert abs((abs(normal) > 3).sum() - expected_outliers) < 4.5 * math.sqrt(expected_outliers)
     assert_uncorrelated(uniform, abs(normal))
+    for half in (normal[0::2], normal[1::2]):
+        assert abs(half.mean()) * math.sqrt(half.size) < 4.5
     for x in (uniform, normal, normal**2):
         assert_uncorrelated(x[1:], x[:-1])
 

@@ -28,13 +28,17 @@ def words(seed, stream, count, elements, positions=None):
     return drawn
 
 
+def _interleave(first, second, shape):
+    return np.stack([first, second], 1).ravel()[: math.prod(shape)]
+
+
 class RandomOps:
     _streams = 0
 
-    def _words(self, shape, seed, count):
+    def _words(self, shape, seed, count, for_pairs=False):
         assert seed != 0, "only a seeded op has values to expect"
         self._streams += 1
-        return words(seed, self._streams - 1, count, math.prod(shape))
+        return words(seed, self._streams - 1, count, -(-math.prod(shape) // (1 + for_pairs)))
 
     def uniform_random(
         self,
@@ -47,9 +51,9 @@ class RandomOps:
         diag_step=0,
         diag_val=1.0,
     ):
-        first, second = self._words(shape, seed, 2)
+        first, second = self._words(shape, seed, 2, for_pairs=dtype == "float32")
         if dtype == "float32":
-            unit = (first >> 8) / 2**24
+            unit = (_interleave(first, second, shape) >> 8) / 2**24
         else:
             unit = (first >> 5) / 2**27 + (second >> 6) / 2**53
         values = min + unit * (max - min)
@@ -57,17 +61,19 @@ class RandomOps:
         return values.astype(dtype).reshape(shape)
 
     def gaussian_random(self, shape, mean=0.0, std=1.0, seed=0, dtype="float32"):
-        first, second, *finer = self._words(shape, seed, 2 if dtype == "float32" else 4)
-        tail = ((first >> 1) + 0.5) / 2**31
-        angle = (second.view(np.int32) + 0.5) / 2**32
-        if finer:
-            tail += (finer[0].view(np.int32) + 0.5) / 2**63
-            angle += (finer[1].view(np.int32) + 0.5) / 2**64
+        if dtype == "float32":
+            first, second = self._words(shape, seed, 2, for_pairs=True)
+            # Near 1 the logarithm magnifies these two roundings.
+            tail = (((first >> 1).astype(dtype) + np.float32(0.5)) / 2**31).astype(np.float64)
+            angle = np.pi * (second.view(np.int32) + 0.5) / 2**32
+            radius = np.sqrt(-2 * np.log(tail))
+            cosine = np.where(first & 1, -1, 1) * np.cos(angle)
+            normal = _interleave(radius * np.sin(angle), radius * cosine, shape)
         else:
-            # Near 1 the logarithm magnifies these roundings.
-            tail = ((first >> 1).astype(dtype).astype(np.float64) + 0.5) / 2**31
-            tail = tail.astype(dtype).astype(np.float64)
-        normal = np.sqrt(-2 * np.log(tail)) * np.sin(np.pi * angle)
+            first, *others = self._words(shape, seed, 4)
+            second, third, fourth = (word.view(np.int32) + 0.5 for word in others)
+            tail = ((first >> 1) + 0.5) / 2**31 + third / 2**63
+            normal = np.sqrt(-2 * np.log(tail)) * np.sin(np.pi * (second / 2**32 + fourth / 2**64))
         return (mean + std * normal).astype(dtype).reshape(shape)
 
     def randint(self, shape, min=0, max=0, seed=0, dtype="int64"):
