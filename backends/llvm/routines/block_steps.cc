@@ -17,6 +17,10 @@ namespace {
 constexpr int64_t kTaskStrips = 8;
 constexpr int64_t kTaskRowBytes = 1024;
 
+// Up to this many columns, a product is quicker as one with each of them.
+constexpr int64_t kMaxVectorColumns = 4;
+constexpr int64_t kTaskVectorRows = 512;
+
 constexpr double kMultiplyAddsPerCycle = 8;
 
 // Goes along whichever axis is contiguous in `order`, which is the one of the two that is not
@@ -83,6 +87,48 @@ void SubtractFromTile(const TileKernels<T>& kernels, int64_t depth, const T* str
   Unpack(whole.data(), kernels.columns, tile);
 }
 
+// c -= a * b for one column, and at most kTaskVectorRows rows.
+template <typename T>
+void SubtractTimesVector(const TileKernels<T>& kernels, Matrix<T> c, Matrix<T> a, Matrix<T> b) {
+  if (a.layout.column_stride < 0) {
+    a = a.WithColumnsReversed();
+    b = b.WithRowsReversed();
+  }
+  if (a.layout.row_stride < 0) {
+    a = a.WithRowsReversed();
+    c = c.WithRowsReversed();
+  }
+  std::array<T, kBlockOrder> vector;
+  for (int64_t k = 0; k < a.columns; ++k) vector[k] = b.Get(k, 0);
+  std::array<T, kTaskVectorRows> sums{};
+  if (a.layout.column_stride == 1) {
+    for (int64_t row = 0; row < a.rows; ++row) {
+      sums[row] = kernels.dot(a.columns, a.Address(row, 0), vector.data());
+    }
+  } else {
+    for (int64_t k = 0; k < a.columns; ++k) {
+      kernels.add_multiple(a.rows, a.Address(0, k), vector[k], sums.data());
+    }
+  }
+  for (int64_t row = 0; row < a.rows; ++row) c.Set(row, 0, c.Get(row, 0) - sums[row]);
+}
+
+template <typename T>
+void SubtractTimesVectors(const TileKernels<T>& kernels, Matrix<T> c, Matrix<T> a, Matrix<T> b) {
+  const auto update = [&](int64_t begin, int64_t end, int /*thread*/) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t first = task * kTaskVectorRows;
+      const int64_t rows = std::min(kTaskVectorRows, c.rows - first);
+      for (int64_t column = 0; column < c.columns; ++column) {
+        SubtractTimesVector(kernels, c.Rows(first, rows).Columns(column, 1), a.Rows(first, rows),
+                            b.Columns(column, 1));
+      }
+    }
+  };
+  const int64_t tasks = CeilDiv(c.rows, kTaskVectorRows);
+  ParallelFor(tasks, ThreadsFor(tasks, static_cast<double>(a.rows * a.columns)), update);
+}
+
 // Each strip ends with the diagonal.
 int64_t TriangleStripStart(int64_t strip, int64_t height) {
   return strip * (strip + 1) / 2 * height * height;
@@ -116,6 +162,8 @@ T* BlockSteps<T>::Reserve(int64_t elements) {
 
 template <typename T>
 void BlockSteps<T>::SubtractProduct(Matrix<T> c, Matrix<T> a, Matrix<T> b, Wanted wanted) {
+  if (c.columns <= kMaxVectorColumns) return SubtractTimesVectors(kernels_, c, a, b);
+
   // The kernel's vectors run forwards along the rows of c.
   if (std::abs(c.layout.column_stride) != 1) {
     c = c.Transposed();

@@ -22,7 +22,7 @@ class BlockSteps {
  public:
   explicit BlockSteps(const TileKernels<T>& kernels) : kernels_(kernels) {}
 
-  // c -= a * b, where `a` has at most kBlockOrder columns. One of c's strides is 1 or -1.
+  // c -= a * b, where `a` has at most kBlockOrder columns. Each has a stride of 1 or -1.
   void SubtractProduct(Matrix<T> c, Matrix<T> a, Matrix<T> b, Wanted wanted);
 
   // Solves triangle * X = sides in place, by a lower triangle of at most kBlockOrder.

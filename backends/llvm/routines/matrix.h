@@ -40,6 +40,7 @@ struct Matrix {
     return {data, layout.From(first, first), count, count};
   }
   Matrix Transposed() const { return {data, layout.Transposed(), columns, rows}; }
+  Matrix WithRowsReversed() const { return {data, layout.WithRowsReversed(rows), rows, columns}; }
   Matrix WithColumnsReversed() const {
     return {data, layout.WithColumnsReversed(columns), rows, columns};
   }

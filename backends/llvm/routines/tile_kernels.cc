@@ -61,6 +61,42 @@ struct Tile {
       }
     }
   }
+
+  [[gnu::always_inline]] static T Dot(int64_t count, const std::byte* run, const T* vector) {
+    Vector sums{};
+    int64_t position = 0;
+    for (; position + kLanes <= count; position += kLanes) {
+      Vector left;
+      Vector right;
+      std::memcpy(&left, run + position * sizeof(T), VectorBytes);
+      std::memcpy(&right, vector + position, VectorBytes);
+      sums += left * right;
+    }
+    T sum = 0;
+    for (int lane = 0; lane < kLanes; ++lane) sum += sums[lane];
+    for (; position < count; ++position) sum += Element(run, position) * vector[position];
+    return sum;
+  }
+
+  [[gnu::always_inline]] static void AddMultiple(int64_t count, const std::byte* run, T factor,
+                                                 T* sums) {
+    int64_t position = 0;
+    for (; position + kLanes <= count; position += kLanes) {
+      Vector term;
+      Vector sum;
+      std::memcpy(&term, run + position * sizeof(T), VectorBytes);
+      std::memcpy(&sum, sums + position, VectorBytes);
+      sum += factor * term;
+      std::memcpy(sums + position, &sum, VectorBytes);
+    }
+    for (; position < count; ++position) sums[position] += factor * Element(run, position);
+  }
+
+  [[gnu::always_inline]] static T Element(const std::byte* run, int64_t position) {
+    T value;
+    std::memcpy(&value, run + position * sizeof(T), sizeof(T));
+    return value;
+  }
 };
 
 // An instruction set is a tile's shape, and a way to compile a function for it.
@@ -68,9 +104,9 @@ struct Baseline {
   template <typename T>
   using Shape = Tile<T, 16, 6>;
 
-  template <auto Function, typename... Arguments>
-  static void Run(Arguments... arguments) {
-    Function(arguments...);
+  template <auto Function, typename Result, typename... Arguments>
+  static Result Run(Arguments... arguments) {
+    return Function(arguments...);
   }
 };
 
@@ -79,9 +115,9 @@ struct Avx2 {
   template <typename T>
   using Shape = Tile<T, 32, 6>;
 
-  template <auto Function, typename... Arguments>
-  [[gnu::target("avx2,fma")]] static void Run(Arguments... arguments) {
-    Function(arguments...);
+  template <auto Function, typename Result, typename... Arguments>
+  [[gnu::target("avx2,fma")]] static Result Run(Arguments... arguments) {
+    return Function(arguments...);
   }
 };
 
@@ -89,9 +125,9 @@ struct Avx512 {
   template <typename T>
   using Shape = Tile<T, 64, 12>;
 
-  template <auto Function, typename... Arguments>
-  [[gnu::target("avx512f,fma")]] static void Run(Arguments... arguments) {
-    Function(arguments...);
+  template <auto Function, typename Result, typename... Arguments>
+  [[gnu::target("avx512f,fma")]] static Result Run(Arguments... arguments) {
+    return Function(arguments...);
   }
 };
 #endif
@@ -102,7 +138,9 @@ TileKernels<T> KernelsFor() {
   return {.rows = Shape::kRows,
           .columns = Shape::kColumns,
           .subtract_product = InstructionSet::template Run<Shape::SubtractProduct>,
-          .substitute = InstructionSet::template Run<Shape::Substitute>};
+          .substitute = InstructionSet::template Run<Shape::Substitute>,
+          .dot = InstructionSet::template Run<Shape::Dot>,
+          .add_multiple = InstructionSet::template Run<Shape::AddMultiple>};
 }
 
 }  // namespace

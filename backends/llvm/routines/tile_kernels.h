@@ -23,6 +23,11 @@ struct TileKernels {
 
   // Solves strip * X = panel in place, by the strip's lower triangle of `order`, at most `rows`.
   void (*substitute)(int64_t order, const T* strip, T* panel);
+
+  // For products with a vector, which read a matrix once and so do not pack it. `run` is `count` of
+  // its elements, which need not be aligned. The second does sums += factor * run.
+  T (*dot)(int64_t count, const std::byte* run, const T* vector);
+  void (*add_multiple)(int64_t count, const std::byte* run, T factor, T* sums);
 };
 
 // For the instruction set that generated code uses. T is float or double.

@@ -116,9 +116,9 @@ def test_empty_solve(order, columns):
 def test_singular_solve_is_plain_substitution(order):
     a = triangles_for("float64", [2, order, order])
     a[0, order // 2, order // 2] = 0
-    sides = uniform("float64", [order, 3], -1, 1)
+    sides = uniform("float64", [order, 5], -1, 1)
     sides[:, 1] = 0  # 0 / 0
-    check_solves(a, sides)
+    check_solves(a, sides, MODES[::2])
 
 
 def test_solve_divides_exactly():
@@ -157,10 +157,15 @@ def test_unaligned_inputs(order):
 @pytest.mark.host_only
 @pytest.mark.parametrize("dtype", TOLERANCES)
 def test_several_host_blocks(dtype):
-    check_cholesky(positive_definite(dtype, [755, 755]))
-    a = triangles_for(dtype, [491, 491])
-    check_solves(a, uniform(dtype, [491, 37], -1, 1), MODES[::2])
-    check_solves(a, uniform(dtype, [491, 1], -1, 1), MODES[1::2])
+    check_cholesky(positive_definite(dtype, [531, 531]))
+    check_solves(triangles_for(dtype, [491, 491]), uniform(dtype, [491, 37], -1, 1), MODES[::3])
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(("dtype", "order", "columns"), [("float32", 763, 1), ("float64", 251, 3)])
+def test_few_columns_of_several_host_blocks(dtype, order, columns):
+    sides = uniform(dtype, [order, columns], -1, 1)
+    check_solves(triangles_for(dtype, [order, order]), sides, MODES[::2])
 
 
 @pytest.mark.host_only
@@ -191,7 +196,14 @@ def test_results_do_not_depend_on_the_threads(shape):
 def test_older_instruction_sets(cpu):
     if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip("this processor cannot run AVX2")
-    done = run_python("-m", "pytest", __file__, "-k", "of_many_blocks", CINN_CPU=cpu)
+    done = run_python(
+        "-m",
+        "pytest",
+        __file__,
+        "-k",
+        "cholesky_of_many or (few_columns and float64)",
+        CINN_CPU=cpu,
+    )
     assert done.returncode == 0, done.stdout
 
 

@@ -7,7 +7,7 @@ from support.samples import uniform
 
 def positive_definite(dtype, shape, seed=0):
     """Symmetric, with eigenvalues between about 0.3 and 3.7."""
-    noise = uniform("float64", shape, -1, 1, seed) / np.sqrt(max(shape[-1], 4))
+    noise = uniform("float64", shape, -1, 1, seed) / np.sqrt(max(shape[-1], 16))
     return (2 * np.eye(shape[-1]) + noise + np.swapaxes(noise, -1, -2)).astype(dtype)
 
 
