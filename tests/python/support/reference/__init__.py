@@ -7,6 +7,7 @@ from support.reference.elementwise import ElementwiseOps
 from support.reference.gather import GatherOps
 from support.reference.linear_systems import LinearSystemOps
 from support.reference.normalization import NormalizationOps
+from support.reference.ordering import OrderingOps
 from support.reference.pooling import PoolingOps
 from support.reference.random import RandomOps
 from support.reference.reductions import ReductionOps
@@ -23,6 +24,7 @@ class NumpyBuilder(
     LinearSystemOps,
     PoolingOps,
     RandomOps,
+    OrderingOps,
     ReductionOps,
     ViewOps,
     AssemblyOps,
