@@ -25,8 +25,6 @@ constexpr int kMaxBlockSide = 16;
 constexpr int64_t kMinTransposedExtent = 6;
 // An iteration with fewer products than this would notice the loop's own instructions.
 constexpr int kProductsPerIteration = 24;
-// An innermost loop as short as a filter's row is unrolled whole.
-constexpr int64_t kMaxUnrolledDepth = 3;
 
 // The length of equal pieces of at most `longest`. Only one piece in all may be shorter, so it must
 // divide an axis that is itself a piece.
@@ -73,17 +71,13 @@ size_t TakeDepth(ClosedKernel& kernel, Stage& stage, int64_t room, size_t kept) 
 }
 
 int DepthUnroll(const Axis& axis, const RegisterTile& tile) {
-  if (axis.count == axis.extent && axis.extent <= kMaxUnrolledDepth)
-    return static_cast<int>(axis.extent);
-  int unroll = 1;
-  const auto divides_counts = [&](int step) {
-    return axis.extent % step == 0 && axis.count.range().min % step == 0;
-  };
-  while (unroll < 4 && unroll * tile.rows * tile.vectors < kProductsPerIteration &&
-         divides_counts(2 * unroll)) {
-    unroll *= 2;
+  const int products = tile.rows * tile.vectors;
+  // A large tile also has no registers left for the scalars that a filter's steps share.
+  if (products >= kProductsPerIteration) return 1;
+  for (const int unroll : {2 * products < kProductsPerIteration ? 4 : 2, 3, 2}) {
+    if (axis.extent % unroll == 0 && axis.count.range().min % unroll == 0) return unroll;
   }
-  return unroll;
+  return 1;
 }
 
 std::vector<Axis> Joined(std::vector<Axis> axes, const std::vector<Axis>& more) {
@@ -159,13 +153,9 @@ class Planner {
       plan_.scalars = std::get<Access>(value.kind);
       return;
     }
-    // The tile keeps the source's order.
-    const bool is_by_rows = factor.Stride(tile_.row_axis) == 1;
-    const std::vector<Axis>& major = is_by_rows ? stage_.reduced : plan_.rows;
-    const std::vector<Axis>& minor = is_by_rows ? plan_.rows : stage_.reduced;
-    plan_.scalars = AddPaddedTile(value.dtype, major, minor);
-    plan_.pack_scalars =
-        MakeCopy(fusion::ConeOf(stage_, factor.value), Joined(major, minor), plan_.scalars);
+    plan_.scalars = AddPaddedTile(value.dtype, plan_.rows, stage_.reduced);
+    plan_.pack_scalars = MakeCopy(fusion::ConeOf(stage_, factor.value),
+                                  Joined(plan_.rows, stage_.reduced), plan_.scalars);
   }
 
   // The tile is a panel for each register tile's columns, which is read from start to end.
@@ -210,13 +200,11 @@ class Planner {
     std::vector<Access> loads = stage.loads();
     const auto source =
         std::ranges::max_element(loads, {}, [&](const Access& load) { return BytesOf(load); });
-    if (source != loads.end()) {
-      if (const auto schedule = Transpose(stage, source->offset))
-        return {std::move(stage), *schedule};
-    }
-    StageSchedule schedule = Vectorize(stage, kernel_.next_axis++, cpu_).schedule;
-    PrefetchLaterRows(stage, schedule);
-    return {std::move(stage), schedule};
+    std::optional<StageSchedule> schedule;
+    if (source != loads.end()) schedule = Transpose(stage, source->offset);
+    if (!schedule) schedule = Vectorize(stage, kernel_.next_axis++, cpu_).schedule;
+    PrefetchLaterRows(stage, *schedule);
+    return {std::move(stage), *schedule};
   }
 
   int64_t BytesOf(const Access& access) const {
@@ -227,12 +215,15 @@ class Planner {
   // A block's rows are too short for the hardware's prefetchers.
   void PrefetchLaterRows(const Stage& stage, StageSchedule& schedule) const {
     if (stage.inner.size() < 2 || schedule.vector_axis != stage.inner.back().id) return;
+    const bool transposes = schedule.pattern == StageSchedule::Pattern::kTranspose;
+    const Axis& along = stage.inner.end()[transposes ? -2 : -1];
+    const Axis& rows = stage.inner.end()[transposes ? -1 : -2];
+    const int64_t ahead = transposes ? schedule.lanes : CeilDiv(kPrefetchedElements, along.extent);
     for (const Access& load : stage.loads()) {
       if (kernel_.IsTile(load.buffer) || BytesOf(load) <= cpu_.l2_bytes / 2) continue;
-      if (load.offset.Stride(schedule.vector_axis) != 1) continue;
-      const int64_t rows = CeilDiv(kPrefetchedElements, stage.inner.back().extent);
-      const int64_t pitch = load.offset.Stride(stage.inner.end()[-2].id);
-      schedule.prefetches.push_back({load.buffer, load.offset + pitch * rows});
+      if (load.offset.Stride(along.id) != 1) continue;
+      schedule.prefetches.push_back(
+          {load.buffer, load.offset + load.offset.Stride(rows.id) * ahead});
     }
   }
 

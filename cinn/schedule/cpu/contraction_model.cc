@@ -109,6 +109,7 @@ class Option {
 
   // Rows that are a multiple of a cache way apart evict each other.
   int MaxRows() const {
+    if (!scalars_.is_source) return kMaxRows;
     const int64_t pitch = std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
     return pitch % kL1WayBytes == 0 ? kUsableL1Ways : kMaxRows;
   }
@@ -165,7 +166,9 @@ class Option {
     const double computing = factor.cost / 3.0;
     const int64_t stride = std::abs(factor.Stride(axis).value_or(cpu_.vector_bytes));
     if (stride <= 4) return (computing + Real(stride)) / lanes;
-    const bool can_transpose = factor.Stride(contraction_.reduced.back().id) == 1;
+    const auto is_contiguous = [&](const Axis& one) { return factor.Stride(one.id) == 1; };
+    const bool can_transpose = std::ranges::any_of(contraction_.reduced, is_contiguous) ||
+                               std::ranges::any_of(factor.axes, is_contiguous);
     return can_transpose ? (computing + kTransposeCyclesPerVector) / lanes : kScatteredCycles;
   }
 
@@ -190,7 +193,7 @@ class Option {
     const double packing = PackCycles(vectors_, tile_.column_axis, width) * Real(columns_ * depth_);
     // Vectors that are not packed may straddle cache lines.
     const double loss =
-        0.03 * arithmetic + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
+        0.06 * arithmetic + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
                                        columns_ * depth_, arithmetic);
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
@@ -200,11 +203,7 @@ class Option {
 
   double PlanScalars(double arithmetic) {
     const Axis& deepest = contraction_.reduced.back();
-    const bool is_by_rows = scalars_.Stride(tile_.row_axis) == 1;
-    const double packing =
-        Real(rows_ * depth_) * (is_by_rows
-                                    ? PackCycles(scalars_, tile_.row_axis, task_.at(tile_.row_axis))
-                                    : PackCycles(scalars_, deepest.id, deepest.extent));
+    const double packing = PackCycles(scalars_, deepest.id, deepest.extent) * Real(rows_ * depth_);
     const double loss = DirectLoss(scalars_, kCacheLineBytes, rows_ * depth_, arithmetic);
     tile_.packs_scalars =
         !CanReadDirectly(scalars_) || !scalars_.Stride(tile_.row_axis) || packing < loss;
