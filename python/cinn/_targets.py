@@ -17,8 +17,8 @@ def is_compiled_with_cuda() -> bool:
 
 
 def is_compiled_with_cudnn() -> bool:
-    """True if convolution and pooling work on the GPU. Those ops do not exist yet."""
-    return False
+    """True if convolution and pooling work on the GPU. They need no cuDNN."""
+    return is_compiled_with_cuda()
 
 
 def DefaultTarget() -> Target:

@@ -29,7 +29,7 @@ def test_default_target_can_compile(builder, x):
 
 def test_gpu_is_reported_usable_only_if_compiling_for_it_works(builder, x):
     out = builder.relu(x)
-    assert not cinn.is_compiled_with_cudnn()
+    assert cinn.is_compiled_with_cudnn() == cinn.is_compiled_with_cuda()
     for target in ("cuda", DefaultNVGPUTarget()):
         if cinn.is_compiled_with_cuda():
             assert cinn.compile(builder.build(), [x], [out], target).num_kernels == 1

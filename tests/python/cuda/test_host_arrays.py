@@ -15,6 +15,7 @@ pytestmark = pytest.mark.cuda
 
 def test_gpu_is_the_default_target():
     assert cinn.is_compiled_with_cuda()
+    assert cinn.is_compiled_with_cudnn()
     assert cinn.DefaultTarget() == cinn.DefaultNVGPUTarget()
 
 
