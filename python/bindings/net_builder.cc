@@ -63,24 +63,29 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
 void BindRandomOps(NetBuilderClass& builder) {
   const auto seeded = [](const std::string& summary) {
     return summary +
-           "\n\nA non-zero `seed` makes the result repeatable. 0 uses the global seed of "
-           "`cinn.runtime.seed`, or entropy if there is none. Two random ops in a program draw "
-           "different values, and all the users of one see the same.";
+           "\n\n`seed` is any int64 or uint64. One that is not 0 gives the same values in every "
+           "call. With 0, each call draws anew, from the global seed of `cinn.runtime.seed`, or "
+           "from entropy if there is none. Two random ops in a program draw different values, and "
+           "all the users of one see the same.";
   };
   builder
       .def("gaussian_random", &NetBuilder::GaussianRandom, "shape"_a, "mean"_a = 0.0, "std"_a = 1.0,
            "seed"_a = 0, "dtype"_a = "float32",
-           seeded("Normally distributed float32 or float64 values, all finite. `std` may be 0.")
+           seeded("Normally distributed float32 or float64 values, all finite. `std` may be 0, but "
+                  "not negative.")
                .c_str())
       .def("uniform_random", &NetBuilder::UniformRandom, "shape"_a, "min"_a = -1.0, "max"_a = 1.0,
            "seed"_a = 0, "dtype"_a = "float32", "diag_num"_a = 0, "diag_step"_a = 0,
            "diag_val"_a = 1.0,
-           seeded("Uniform float32 or float64 values in [min, max). The flat positions j * "
-                  "(diag_step + 1), for j < diag_num, must exist, and hold `diag_val`.")
+           seeded("Uniform float32 or float64 values in [min, max), or `min` itself if the two are "
+                  "equal. The flat positions j * (diag_step + 1), for j < diag_num, must exist, "
+                  "and hold `diag_val`.")
                .c_str())
       .def("randint", &NetBuilder::RandInt, "shape"_a, "min"_a = 0, "max"_a = 0, "seed"_a = 0,
            "dtype"_a = "int64",
-           seeded("Uniform int32 or int64 values in [min, max), which must not be empty.").c_str());
+           seeded("Uniform int32 or int64 values in [min, max), which must not be empty, and must "
+                  "fit the dtype.")
+               .c_str());
 }
 
 }  // namespace
@@ -89,8 +94,8 @@ void BindNetBuilder(py::module_& module) {
   NetBuilderClass builder(
       module, "NetBuilder",
       "Records a program, one op at a time.\n\n"
-      "Each op infers its result's shape and dtype at once, and raises ValueError if "
-      "it cannot. Dtypes are never promoted. Negative axes count from the end.");
+      "Each op infers its result's shape and dtype at once, and raises ValueError if it cannot. "
+      "Dtypes are never promoted. Negative axes count from the end.");
   builder.def(py::init<std::string>(), "name"_a = "")
       .def(
           "name", [](const NetBuilder& self) { return self.name(); }, "The name as given.")

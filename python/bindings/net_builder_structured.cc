@@ -55,7 +55,7 @@ void BindOrdering(NetBuilderClass& builder) {
            "The values, sorted along an axis. NaN is the largest.")
       .def("argsort", &NetBuilder::ArgSort, "operand"_a, "axis"_a, "is_ascend"_a,
            "A list of two int32 tensors: the indices that sort along an axis, and each element's "
-           "position once sorted.\n\n"
+           "position once sorted. The axis must be short enough for them.\n\n"
            "In both directions, equal values keep their order. NaN is the largest.")
       .def("top_k", &NetBuilder::TopK, "x"_a, "k"_a, "axis"_a, "largest"_a,
            "[values, int64 indices] of the k largest or smallest along an axis, best first.\n\n"
@@ -85,8 +85,7 @@ void BindNormalization(NetBuilderClass& builder) {
       .def("layer_norm", &NetBuilder::LayerNorm, "x"_a, "scale"_a = py::none(),
            "bias"_a = py::none(), "epsilon"_a = 1e-5, "begin_norm_axis"_a = -1,
            "(x - mean) / sqrt(variance + epsilon) * scale + bias for floats, with the mean and the "
-           "biased "
-           "variance of the axes from `begin_norm_axis` on.\n\n"
+           "biased variance of the axes from `begin_norm_axis` on.\n\n"
            "`scale` and `bias` have the shape of those axes, or are flat and of that size. Their "
            "dtype is x's, or float32 if x is a half.")
       .def("rms_norm", &NetBuilder::RmsNorm, "x"_a, "scale"_a = py::none(), "epsilon"_a = 1e-6,
@@ -96,9 +95,8 @@ void BindNormalization(NetBuilderClass& builder) {
       .def("batchnorm", &NetBuilder::BatchNorm, "x"_a, "scale"_a, "bias"_a, "mean"_a, "variance"_a,
            "epsilon"_a = 1e-5, "momentum"_a = 0.9, "data_layout"_a = "NCHW", "is_test"_a = true,
            "(x - mean) / sqrt(variance + epsilon) * scale + bias, for floats, in each channel of "
-           "\"NCHW\" or "
-           "\"NHWC\" images. The four parameters are [C], of x's dtype, or float32 if x is a "
-           "half.\n\n"
+           "\"NCHW\" or \"NHWC\" images. The four parameters are [C], of x's dtype, or float32 if "
+           "x is a half.\n\n"
            "With `is_test`, it uses the given statistics and returns the list [y]. Otherwise it "
            "uses the batch's mean and biased variance, and returns [y, batch_mean, batch_variance, "
            "new_mean, new_variance], where new = momentum * given + (1 - momentum) * batch.")
@@ -111,8 +109,8 @@ void BindNormalization(NetBuilderClass& builder) {
 void BindViews(NetBuilderClass& builder) {
   builder
       .def("reshape", &NetBuilder::Reshape, "x"_a, "shape"_a,
-           "The same elements in another shape. A 0 copies x's dimension at that position, and "
-           "one -1 is inferred.")
+           "The same elements in another shape. A 0 copies x's dimension at that position, and one "
+           "-1 is inferred.")
       .def("transpose", &NetBuilder::Transpose, "x"_a, "axis"_a,
            "Dimension i of the result is dimension axis[i] of x.")
       .def("squeeze", &NetBuilder::Squeeze, "a"_a, "axes"_a = py::list(),
@@ -128,8 +126,7 @@ void BindViews(NetBuilderClass& builder) {
            py::overload_cast<const Variable&, const Shape&>(&NetBuilder::BroadcastTo), "x"_a,
            "out_shape"_a,
            "Without `broadcast_axes`, it aligns trailing dimensions, except that a 1-D x of length "
-           "n > 1 maps to the first "
-           "dimension equal to n.")
+           "n > 1 maps to the first dimension equal to n.")
       .def("slice", &NetBuilder::Slice, "x"_a, "axes"_a, "starts"_a, "ends"_a,
            "infer_flags"_a = py::list(), "strides"_a = py::list(), "decrease_axis"_a = py::list(),
            "Python's start:end:stride on each of `axes`. No axes means 0, 1 and so on, and no "
@@ -156,7 +153,7 @@ void BindJoiningAndSplitting(NetBuilderClass& builder) {
            "Joins one or more tensors of one dtype, whose shapes differ only along `axis`.")
       .def("split", &NetBuilder::Split, "x"_a, "num_or_sections"_a, "axis"_a = 0,
            "A list of the parts of x along an axis. `num_or_sections` is [n] for n equal parts, or "
-           "else their sizes, of which one may be -1.")
+           "else their sizes, of which one may be -1. There may be up to 2^20 parts.")
       .def("slice_assign", &NetBuilder::SliceAssign, "x"_a, "assign"_a, "axes"_a, "starts"_a,
            "ends"_a, "strides"_a = py::list(),
            "A copy of x in which `assign` replaces what `slice` would read, in the same order.")
@@ -164,7 +161,8 @@ void BindJoiningAndSplitting(NetBuilderClass& builder) {
            "Repeats each element in place, `repeats` times along an axis.")
       .def("pad", Pad, "x"_a, "paddings"_a, "value"_a = 0,
            "Surrounds x with `value`, converted as in `cast`. `paddings` has two widths for every "
-           "axis: [before0, after0, before1, after1...], or pairs as in NumPy.");
+           "axis: [before0, after0, before1, after1...], or pairs as in NumPy. No width may be "
+           "negative.");
 }
 
 constexpr const char* kIndexDoc =
@@ -176,7 +174,7 @@ void BindIndexing(NetBuilderClass& builder) {
   builder
       .def("gather", &NetBuilder::Gather, "x"_a, "index"_a, "axis"_a = 0,
            doc("With a 1-D index, those slices along `axis`, as in NumPy's `take`. With an index "
-               "of x's rank, NumPy's `take_along_axis`.")
+               "of x's rank, NumPy's `take_along_axis`: the other dimensions broadcast.")
                .c_str())
       .def("gather_nd", &NetBuilder::GatherNd, "x"_a, "index"_a,
            doc("The last dimension of `index`, of length k, holds coordinates in the first k "
@@ -193,12 +191,12 @@ void BindIndexing(NetBuilderClass& builder) {
                .c_str())
       .def("lookup_table", &NetBuilder::LookupTable, "table"_a, "ids"_a, "padding_idx"_a,
            doc("Rows of a [V, D] table: `ids` of shape [..., 1] give [..., D]. The id "
-               "`padding_idx` gives zeros; -1 means that there is no such id.")
+               "`padding_idx` gives zeros; it is a row of the table, or -1 for none.")
                .c_str())
       .def("one_hot", &NetBuilder::OneHot, "indices"_a, "on_value"_a, "off_value"_a, "depth"_a,
            "axis"_a = -1, "dtype"_a = "float32",
            "Inserts a dimension `depth` at `axis`, with `on_value` at each integer index and "
-           "`off_value` elsewhere. Both are variables of shape [1], cast to `dtype`. An index "
+           "`off_value` elsewhere. Both are variables of one element, cast to `dtype`. An index "
            "outside [0, depth) gives only `off_value`.");
 }
 
@@ -211,7 +209,7 @@ void BindLinearAlgebra(NetBuilderClass& builder) {
            "unless that is 1-D.")
       .def("mul", &NetBuilder::Mul, "x"_a, "y"_a, "x_num_col_dims"_a = 1, "y_num_col_dims"_a = 1,
            "is_infer"_a = false,
-           "Multiplies two operands flattened to matrices, whose rows span the first "
+           "Multiplies two tensors of floats flattened to matrices, whose rows span the first "
            "`x_num_col_dims` (xn) and `y_num_col_dims` (yn) dimensions.\n\n"
            "The shape is x.shape[:xn] + y.shape[yn:]. With `is_infer`, y's matrix is transposed, "
            "and the shape is x.shape[:xn] + y.shape[:yn].")
@@ -271,13 +269,15 @@ void BindPoolingAndResize(NetBuilderClass& builder) {
        "The \"max\" or the \"avg\" of each window. `kernel_size` and `stride` have one or two "
        "entries, and `padding` is [h, w] or [top, left, bottom, right]. `ceil_mode` rounds the "
        "result's size up.\n\n"
-       "A maximum ignores padding. An average divides by the number of real cells if `exclusive`, "
-       "or else by the size of the window within the padded image. `global_pooling` gives 1 x 1. "
-       "With `adaptive`, `kernel_size` is the size of the result.",
+       "A maximum ignores padding, and a window with nothing else gives the lowest finite float32. "
+       "An average divides by the number of real cells if `exclusive`, or else by the size of the "
+       "window within the padded image. `global_pooling` gives 1 x 1. With `adaptive`, "
+       "`kernel_size` is the size of the result.",
        "x"_a);
   bind("pool2d_grad", &NetBuilder::Pool2dGrad,
-       "dx, for y = `pool2d` of x with the same attributes. `dy` has y's shape. A maximum's "
-       "gradient goes to the first such element of its window, in row-major order.",
+       "dx, for y = `pool2d` of x with the same attributes. `dy` has y's shape, and y's values are "
+       "not read. A maximum's gradient goes to the first such element of its window, in row-major "
+       "order.",
        "x"_a, "y"_a, "dy"_a);
   builder.def("resize", &NetBuilder::Resize, "x"_a, "out_shape"_a, "mode"_a = "bilinear",
               "Resamples NCHW images of floats or int32 to `out_shape`, which is [H, W].\n\n"
