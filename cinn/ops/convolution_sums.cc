@@ -133,6 +133,25 @@ Value PhaseSums(const Convolution& conv, const Phases& rows, const Phases& colum
       sums, layout.Arrange(conv.batch, channels, rows.windows.count, columns.windows.count));
 }
 
+// Pads dy once for all phases, and makes their windows refer to the result.
+Value PadForPhases(const ImageLayout& layout, Value dy,
+                   std::array<std::vector<Phases>, 2>& phases) {
+  Shape before(4);
+  Shape after(4);
+  for (const int i : {0, 1}) {
+    const int axis = layout.spatial[i];
+    for (const Phases& some : phases[i]) {
+      before[axis] = std::max(before[axis], some.windows.before);
+      after[axis] = std::max(after[axis], some.windows.overhang());
+    }
+    for (Phases& some : phases[i]) {
+      some.windows.before -= before[axis];
+      some.windows.input += before[axis] + after[axis];
+    }
+  }
+  return dy.builder().Pad(dy, before, after, 0);
+}
+
 // `if_met` at the elements whose coordinates make every one of `zeros` 0, and `otherwise`
 // elsewhere.
 Value SelectWhereZero(const std::vector<Index>& zeros, Value if_met, Value otherwise) {
@@ -193,14 +212,16 @@ Value DataGradient(const Convolution& conv, Value w, Value dy) {
   if (HasNoTerms(conv) || NumElements(shape) == 0) return dx;
   const ImageLayout& layout = conv.layout;
   const std::vector<Index> at = prim::AxisVariables(shape);
-  for (const Phases& rows : SplitIntoPhases(conv.windows[0])) {
-    for (const Phases& columns : SplitIntoPhases(conv.windows[1])) {
+  std::array phases = {SplitIntoPhases(conv.windows[0]), SplitIntoPhases(conv.windows[1])};
+  const Value padded = PadForPhases(layout, dy, phases);
+  for (const Phases& rows : phases[0]) {
+    for (const Phases& columns : phases[1]) {
       const Phases::Place row = rows.Locate(at[layout.spatial[0]]);
       const Phases::Place column = columns.Locate(at[layout.spatial[1]]);
       const Index phase = row.phase * columns.count + column.phase;
       const Index channel = phase * shape[layout.channel] + at[layout.channel];
       const Value spread =
-          w.builder().View(PhaseSums(conv, rows, columns, w, dy), shape,
+          w.builder().View(PhaseSums(conv, rows, columns, w, padded), shape,
                            layout.Arrange(at[0], channel, row.window, column.window));
       std::vector<Index> misses = row.misses;
       misses.insert(misses.end(), column.misses.begin(), column.misses.end());
