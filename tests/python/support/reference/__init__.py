@@ -3,6 +3,7 @@
 from support.reference import casts
 from support.reference.assembly import AssemblyOps
 from support.reference.binary import BinaryOps
+from support.reference.dense import DenseOps
 from support.reference.elementwise import ElementwiseOps
 from support.reference.gather import GatherOps
 from support.reference.linear_systems import LinearSystemOps
@@ -19,6 +20,7 @@ from support.reference.views import ViewOps
 class NumpyBuilder(
     UnaryOps,
     BinaryOps,
+    DenseOps,
     ElementwiseOps,
     NormalizationOps,
     LinearSystemOps,
