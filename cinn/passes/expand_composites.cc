@@ -79,7 +79,6 @@ Variables ExpandAddGrad(Rewriter& rewriter, const OpCall& op, const Variables& i
 Variables ExpandTopK(Rewriter& rewriter, const OpCall& op, const Variables& in) {
   const Attributes order = {{"axis", op.Int("axis")}, {"is_ascend", !op.Flag("largest")}};
   const auto first_k = [&](const Variable& sorted) {
-    if (sorted.shape().empty()) return sorted;
     const Attributes range = {
         {"axes", Axes{op.Int("axis")}}, {"starts", Axes{0}}, {"ends", Axes{op.Int("k")}},
         {"infer_flags", Axes()},        {"strides", Axes()}, {"decrease_axis", Axes()}};
@@ -108,11 +107,11 @@ constexpr Expansion kExpansions[] = {
     {.op = "batch_norm_grad", .expand = ExpandBatchNormGrad, .widens = true},
 };
 
-// argsort counts in int32.
-bool IsTooLongToSort(const Instruction& instruction) {
-  const auto is_long = [](int64_t extent) { return extent > INT32_MAX; };
-  return instruction.op_type() == "top_k" &&
-         std::ranges::any_of(instruction.inputs().front().shape(), is_long);
+// A top_k with no axis to slice, or with one too long for argsort's int32.
+bool MustStayWhole(const Instruction& instruction) {
+  if (instruction.op_type() != "top_k") return false;
+  const Shape& shape = instruction.inputs().front().shape();
+  return shape.empty() || std::ranges::max(shape) > INT32_MAX;
 }
 
 void Expand(Rewriter& rewriter, const Instruction& instruction, const Expansion& expansion) {
@@ -137,7 +136,7 @@ Program ExpandComposites(const Program& program, const Fetched& fetched) {
         std::ranges::find(kExpansions, instruction.op_type(), &Expansion::op);
     if (instruction.op_type() == "elementwise_add") {
       KeepWithExplicitBroadcasts(rewriter, instruction);
-    } else if (expansion != std::end(kExpansions) && !IsTooLongToSort(instruction)) {
+    } else if (expansion != std::end(kExpansions) && !MustStayWhole(instruction)) {
       Expand(rewriter, instruction, *expansion);
     } else {
       rewriter.Keep(instruction);

@@ -13,13 +13,19 @@ namespace {
 // Views count as pointwise.
 enum class Kind : uint8_t { kPointwise, kReduction, kAlone };
 
+bool IsPointwise(const prim::Node& node) {
+  return node.operands.empty() || node.As<prim::Map>() != nullptr ||
+         node.As<prim::View>() != nullptr;
+}
+
 Kind KindOf(const Instruction& instruction) {
   Kind kind = Kind::kPointwise;
   for (const prim::Node& node : PrimitivesOf(instruction).nodes) {
-    if (node.As<prim::Contract>() != nullptr || node.As<prim::Call>() != nullptr) {
+    if (node.As<prim::Reduce>() != nullptr) {
+      kind = Kind::kReduction;
+    } else if (!IsPointwise(node)) {
       return Kind::kAlone;
     }
-    if (node.As<prim::Reduce>() != nullptr) kind = Kind::kReduction;
   }
   return kind;
 }
