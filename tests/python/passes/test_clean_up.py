@@ -8,6 +8,9 @@ from passes.rewriting import rewrite
 from support import dtypes
 from support.samples import hard_values, iota, special_values, whole_numbers
 
+# These rewrites know no target.
+pytestmark = pytest.mark.host_only
+
 X = iota(2, 3, 3)
 
 NO_OPS = {
