@@ -166,8 +166,9 @@ void BindJoiningAndSplitting(NetBuilderClass& builder) {
 }
 
 constexpr const char* kIndexDoc =
-    "\n\nIndices may have any integer dtype. One that is out of range, as a negative one is, "
-    "raises IndexError when the program runs.";
+    "\n\nIndices may have any integer dtype. Negative ones count from the end, except in "
+    "`lookup_table`, where they are out of range. One that is out of range raises IndexError when "
+    "the program runs.";
 
 void BindIndexing(NetBuilderClass& builder) {
   const auto doc = [](const char* summary) { return Cat(summary, kIndexDoc); };
@@ -191,7 +192,8 @@ void BindIndexing(NetBuilderClass& builder) {
                .c_str())
       .def("lookup_table", &NetBuilder::LookupTable, "table"_a, "ids"_a, "padding_idx"_a,
            doc("Rows of a [V, D] table: `ids` of shape [..., 1] give [..., D]. The id "
-               "`padding_idx` gives zeros; it is a row of the table, or -1 for none.")
+               "`padding_idx` gives zeros; -1 means none, and others from -V to -2 count from the "
+               "end.")
                .c_str())
       .def("one_hot", &NetBuilder::OneHot, "indices"_a, "on_value"_a, "off_value"_a, "depth"_a,
            "axis"_a = -1, "dtype"_a = "float32",
