@@ -21,6 +21,7 @@ struct Place {
 
 Place PlaceOf(const Matrices& matrices) { return {*matrices.starts, matrices.layout}; }
 
+// Few loops are unrolled, since that multiplies the time that NVRTC takes.
 constexpr char kSource[] = R"(
 using Int = long long;
 
@@ -48,6 +49,7 @@ struct Matrix {
 template <typename Element>
 __device__ __forceinline__ Matrix<Element> Find(Element* data, const Place& place, Int matrix) {
   Int start = place.start;
+#pragma unroll 1
   for (int run = 0; run < place.num_runs; ++run) {
     start += matrix / place.runs[run].period % place.runs[run].extent * place.runs[run].stride;
   }
@@ -59,6 +61,7 @@ __device__ __forceinline__ int AtMost(Int count, int limit) { return count < lim
 // Shares the elements of a Rows by Columns matrix among the block, so that accesses coalesce.
 template <int Rows, int Columns, typename Visit>
 __device__ __forceinline__ void ForEach(bool has_contiguous_rows, Visit visit) {
+#pragma unroll 1
   for (int element = threadIdx.x; element < Rows * Columns; element += blockDim.x) {
     visit(has_contiguous_rows ? element / Columns : element % Rows,
           has_contiguous_rows ? element % Columns : element / Rows);
@@ -77,9 +80,12 @@ __device__ __forceinline__ T Pivot(T square) {
 extern "C" __global__ void factor_tiny(T* data, Place place, Int batch, Int order) {
   FOR_EACH_THREAD(matrix, batch) {
     const auto a = Find(data, place, matrix);
+#pragma unroll 1
     for (int column = 0; column < order; ++column) {
+#pragma unroll 1
       for (int row = column; row < order; ++row) {
         T value = a(row, column);
+#pragma unroll 1
         for (int k = 0; k < column; ++k) value = fma(-a(row, k), a(column, k), value);
         a(row, column) = row == column ? Pivot(value) : value / a(column, column);
       }
@@ -97,6 +103,7 @@ extern "C" __global__ void factor(T* data, Place place, Int batch, Int order) {
       if (j <= i && i < order) tile[i][j] = a(i, j);
     });
     __syncthreads();
+#pragma unroll 1
     for (int column = 0; column < order; ++column) {
       T value = 0;
       if (column <= row && row < order) {
@@ -139,8 +146,10 @@ extern "C" __global__ void substitute_tiny(const T* triangles, Place triangle_pl
   FOR_EACH_THREAD(task, batch * columns) {
     const auto a = Find(triangles, triangle_place, task / columns);
     const auto b = Find(sides, sides_place, task / columns).From(0, task % columns);
+#pragma unroll 1
     for (int row = 0; row < order; ++row) {
       T value = b(row, 0);
+#pragma unroll 1
       for (int k = 0; k < row; ++k) value = fma(-a(row, k), b(k, 0), value);
       b(row, 0) = has_unit_diagonal ? value : value / a(row, row);
     }
@@ -167,6 +176,7 @@ extern "C" __global__ void substitute(const T* triangles, Place triangle_place, 
       if (i < order && j < width) tile[i][j] = b(i, j);
     });
     __syncthreads();
+#pragma unroll 1
     for (int row = 0; row < order && column < width; ++row) {
       T value = tile[row][column];
       for (int k = 0; k < row; ++k) value = fma(-triangle[row][k], tile[k][column], value);

@@ -8,6 +8,7 @@ import pytest
 
 import cinn
 from support.compare import Tolerance, assert_matches
+from support.emulator import emulator_environment
 from support.matrices import one_triangle, positive_definite
 from support.processes import run_python
 from support.programs import check, compile_program, record, run
@@ -204,6 +205,26 @@ def test_older_instruction_sets(cpu):
         "cholesky_of_many or (few_columns and float64)",
         CINN_CPU=cpu,
     )
+    assert done.returncode == 0, done.stdout
+
+
+def solve_with_few_blocks():
+    def program(b, x):
+        return [b.cholesky(x), b.triangular_solve(x, x)]
+
+    for shape in ([300, 2, 2], [3, 99, 99]):
+        check(program, positive_definite("float32", shape), tolerance=TOLERANCES["float32"])
+
+
+@pytest.mark.emulator
+def test_kernels_stride_over_a_small_grid():
+    script = f"""
+from support.targets import choose_target
+from {__name__} import solve_with_few_blocks
+choose_target("cuda")
+solve_with_few_blocks()
+"""
+    done = run_python("-c", script, **emulator_environment(max_grid=1))
     assert done.returncode == 0, done.stdout
 
 
