@@ -141,6 +141,7 @@ Bounds UniformBounds(const OpCall& op, DType dtype) {
 Value ScaleToBounds(Value unit, const OpCall& op) {
   const DType dtype = unit.dtype();
   const auto [least, greatest] = UniformBounds(op, dtype);
+  if (least == greatest) return unit.Like(least);
   const double end = Neighbor(greatest, dtype, 1);
   // Not MulAdd, whose rounding depends on the processor.
   const Value scaled = std::isfinite(Rounded(end - least, dtype))

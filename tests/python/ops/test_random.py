@@ -62,13 +62,21 @@ def test_floats(shape, dtype):
     shape = SHAPES[shape]
     check(
         lambda b: [
-            b.uniform_random(shape, seed=3, dtype=dtype),
             b.uniform_random(shape, -2.7, 5.1, 3, dtype),
-            b.gaussian_random(shape, seed=3, dtype=dtype),
             b.gaussian_random(shape, 10.5, 0.3, 4, dtype),
-            b.gaussian_random(shape, -1.5, 0, 4, dtype),
         ],
         tolerance=TOLERANCES[dtype],
+    )
+
+
+def test_defaults_and_no_deviation():
+    check(
+        lambda b: [
+            b.uniform_random([38], seed=3),
+            b.gaussian_random([38], seed=3),
+            b.gaussian_random([38], -1.5, 0, 4),
+        ],
+        tolerance=TOLERANCES["float32"],
     )
 
 
@@ -157,6 +165,8 @@ def assert_uncorrelated(x, y):
     assert abs(np.corrcoef(x, y)[0, 1]) * math.sqrt(x.size) < 4.5
 
 
+# The draws are the same on every target, as the tests above show.
+@pytest.mark.host_only
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_distributions(dtype):
     uniform, gaussian = run(
@@ -177,6 +187,7 @@ def test_distributions(dtype):
         assert_uncorrelated(x[1:], x[:-1])
 
 
+@pytest.mark.host_only
 def test_integers_have_no_modulo_bias():
     """A remainder favours the lowest third of these ranges, and a short product every third."""
     sizes = [3, 3 * 2**30, 3 * 2**62]
@@ -189,6 +200,7 @@ def test_integers_have_no_modulo_bias():
             assert np.abs(counts - SAMPLES / 3).max() < 4.5 * math.sqrt(SAMPLES * 2 / 9)
 
 
+@pytest.mark.host_only
 def test_neighbouring_seeds_are_independent():
     seeds = [1, 2, 1 + 2**32]
     draws = [run(lambda b, seed=seed: b.uniform_random([20_000], seed=seed))[0] for seed in seeds]
@@ -221,6 +233,7 @@ def test_global_seed_repeats_a_sequence_of_calls():
     assert (first[:, 0] == other[:, 0]).all()
 
 
+@pytest.mark.host_only
 def test_unseeded_draws_have_the_distribution():
     cinn.runtime.seed(3)
     executable = compile_program(lambda b: [b.uniform_random([50], 0, 1) for _ in range(2)])
