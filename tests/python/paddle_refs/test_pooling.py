@@ -27,19 +27,26 @@ def paddle_pool(
 ):
     """Return the result, a gradient for it, and the gradient of `x`."""
     x = paddle.to_tensor(x, stop_gradient=False)
-    y = paddle._C_ops.pool2d(
-        x,
-        [kernel_size[0], kernel_size[-1]],
-        [stride[0], stride[-1]],
-        [padding[0], padding[-2], padding[1], padding[-1]],  # Top, bottom, left, right.
-        ceil_mode,
-        exclusive,
-        data_format,
-        pooling_type,
-        global_pooling,
-        adaptive and not global_pooling,
-        padding_algorithm,
-    )
+    is_adaptive = adaptive and not global_pooling
+    if is_adaptive and pooling_type == "max":
+        # On a CPU the operator ignores `adaptive` for a maximum. This function knows only NCHW.
+        order = [0, 3, 1, 2] if data_format == "NHWC" else [0, 1, 2, 3]
+        y = paddle.nn.functional.adaptive_max_pool2d(x.transpose(order), kernel_size)
+        y = y.transpose(np.argsort(order).tolist())
+    else:
+        y = paddle._C_ops.pool2d(
+            x,
+            [kernel_size[0], kernel_size[-1]],
+            [stride[0], stride[-1]],
+            [padding[0], padding[-2], padding[1], padding[-1]],  # Top, bottom, left, right.
+            ceil_mode,
+            exclusive,
+            data_format,
+            pooling_type,
+            global_pooling,
+            is_adaptive,
+            padding_algorithm,
+        )
     dy = uniform("float32", y.shape, seed=1)
     y.backward(paddle.to_tensor(dy))
     return y.numpy(), dy, x.grad.numpy()
