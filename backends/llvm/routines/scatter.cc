@@ -65,6 +65,9 @@ struct Layout {
         })) {}
 
   double cycles() const { return static_cast<double>(outer) * count * (inner + 4); }
+  bool MissesCache(int element_bytes) const {
+    return extent * inner * element_bytes > kCachedBytes;
+  }
 
   int64_t outer;
   int64_t extent;
@@ -106,8 +109,7 @@ void ForEachShare(const Layout& layout, int element_bytes, const Update& update)
   const int threads = ThreadsFor(layout.outer * layout.extent, layout.cycles());
   const int64_t group = std::clamp<int64_t>(layout.outer / threads, 1, kOuterAtOnce);
   const int64_t groups = CeilDiv(layout.outer, group);
-  const bool misses_cache = layout.extent * layout.inner * element_bytes > kCachedBytes;
-  const int64_t useful_parts = layout.inner / 4 + (misses_cache ? 8 : 1);
+  const int64_t useful_parts = layout.inner / 4 + (layout.MissesCache(element_bytes) ? 8 : 1);
   const int64_t parts = std::min({CeilDiv(threads, groups), useful_parts, layout.extent});
   ParallelFor(groups * parts, threads, [&](int64_t begin, int64_t end, int /*thread*/) {
     for (int64_t task = begin; task < end; ++task) {
@@ -120,9 +122,13 @@ void ForEachShare(const Layout& layout, int element_bytes, const Update& update)
 }
 
 template <bool kAdds, typename Slot, typename T>
-void ApplyMoves(std::span<const Move> moves, Unaligned<T> updates, Slot* slots, int64_t inner) {
+void ApplyMoves(const Layout& layout, std::span<const Move> moves, Unaligned<T> updates,
+                Slot* slots) {
+  const int64_t inner = layout.inner;
+  const size_t fetched = layout.MissesCache(sizeof(Slot)) ? moves.size() : 0;
   const auto take_move = [=](size_t i) __attribute__((always_inline)) {
-    __builtin_prefetch(slots + moves[std::min(i + kShortLookahead, moves.size() - 1)].key * inner);
+    const size_t ahead = i + kShortLookahead;
+    if (ahead < fetched) __builtin_prefetch(slots + moves[ahead].key * inner);
     return moves[i];
   };
   if (inner == 1) {
@@ -153,8 +159,8 @@ void UpdateShare(const Layout& layout, void* const* arguments, const Share& shar
         layout.read_moves(arguments[1], layout.extent, block, share.destinations, moves.data());
     for (int64_t i = 0; i < share.outer.size(); ++i) {
       const int64_t start = (share.outer.begin + i) * layout.count * layout.inner;
-      ApplyMoves<kAdds>({moves.data(), end}, Unaligned<T>(arguments[0]) + start,
-                        slots + i * outer_stride, layout.inner);
+      ApplyMoves<kAdds>(layout, {moves.data(), end}, Unaligned<T>(arguments[0]) + start,
+                        slots + i * outer_stride);
     }
   }
 }
@@ -206,6 +212,7 @@ int64_t AddRun(std::span<const Move> moves, Unaligned<float> updates, float* x, 
   const auto take_update = [=](int64_t i) __attribute__((always_inline)) {
     if (i + kLongLookahead < std::ssize(moves)) {
       FetchStart(updates + moves[i + kLongLookahead].position * inner, inner);
+      __builtin_prefetch(x + moves[i + kLongLookahead].key * inner);
     }
     return updates + moves[i].position * inner;
   };
@@ -256,7 +263,7 @@ Method ChooseMethod(const Layout& layout, DType dtype, bool adds) {
     if constexpr (std::is_same_v<SumOf<T>, T>) {
       return UpdateInPlace<true, T>;
     } else {
-      const bool is_dense = layout.inner < kLongSlice && 16 * layout.count > layout.extent;
+      const bool is_dense = layout.inner < kLongSlice && 32 * layout.count > layout.extent;
       return is_dense ? AddToWideCopy : AddByDestination;
     }
   });
