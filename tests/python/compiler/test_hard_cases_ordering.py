@@ -105,12 +105,13 @@ from support.programs import check
 from support.samples import whole_numbers
 from support.targets import choose_target
 
-def program(b, x, index):
+def program(b, x, rows, index):
     scatters = [b.scatter_assign(x, x, index, 1), b.scatter_add(x, x, index, 1)]
-    return [*scatters, b.cumsum(x, 0), b.cumsum(x, 1), b.sort(x, 1, True)]
+    return [*scatters, b.cumsum(x, 0), b.cumsum(rows, 1), b.sort(x, 1, True)]
 
 choose_target("cuda")
-check(program, whole_numbers("int32", [7, 4201]), whole_numbers("int32", [4201], 0, 5))
+x, rows = whole_numbers("int32", [1, 4201]), whole_numbers("int32", [19, 40])
+check(program, x, rows, whole_numbers("int32", [4201], 0, 5))
 """
     process = run_python("-c", script, **emulator_environment(max_grid=2))
     assert process.returncode == 0, process.stdout
