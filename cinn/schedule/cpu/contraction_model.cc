@@ -217,10 +217,8 @@ class Option {
         contraction_.result.destination.offset.Stride(tile_.column_axis) == 1;
     const bool holds_sums = SizeOf(contraction_.result.dtype) >= SizeOf(sum_type);
     tile_.stores_directly = is_along_columns && holds_sums;
-    const int64_t sum_bytes = rows_ * columns_ * SizeOf(sum_type);
-    // Sums that later blocks add to must wait in the cache.
-    if (!tile_.stores_directly || tile_.block_depth < depth_) tile_.held_bytes += sum_bytes;
     if (tile_.stores_directly) return 0;
+    tile_.held_bytes += rows_ * columns_ * SizeOf(sum_type);
     return Real(rows_ * columns_) * (is_along_columns ? 2 : kTransposeCyclesPerVector + 2) /
            tile_.lanes;
   }

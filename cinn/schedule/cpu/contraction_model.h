@@ -50,7 +50,7 @@ struct RegisterTile {
   bool packs_vectors;
   // Whether sums go straight to the destination, rather than through a tile.
   bool stores_directly;
-  int64_t held_bytes;  // What the stage keeps in the cache.
+  int64_t held_bytes;  // What a block of the factors and a tile of sums keep in the cache.
   double cycles;       // Of one task, apart from the first read of each operand from memory.
 };
 

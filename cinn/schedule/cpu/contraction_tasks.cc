@@ -69,9 +69,10 @@ class Search {
       }
     }
     std::pair<TaskExtents, double> best;
+    const double first_reads = FirstReadCycles();
     double least_time = 0;
     for (const TaskExtents& task : options) {
-      const double cycles = TaskCycles(task) * WholeTasks(task) + FirstReadCycles();
+      const double cycles = TaskCycles(task) * WholeTasks(task) + first_reads;
       const double time = Time(cycles, task);
       if (least_time > 0 && time >= least_time) continue;
       least_time = time;
@@ -114,11 +115,12 @@ class Search {
     return points;
   }
 
+  // What passes between the stages will be a tile, unless another kernel needs it too.
   double FirstReadCycles() const {
     double bytes = 0;
-    for (const fusion::KernelBuffer& buffer : kernel_.buffers) {
-      if (buffer.role != fusion::KernelBuffer::Role::kTile)
-        bytes += Real(buffer.size * SizeOf(buffer.dtype));
+    for (fusion::BufferId id = 0; id < kernel_.buffers.size(); ++id) {
+      if (kernel_.ResultIn(id) != nullptr && kernel_.Loads(id)) continue;
+      bytes += Real(kernel_.buffers[id].size * SizeOf(kernel_.buffers[id].dtype));
     }
     return bytes / kBytesPerCycle;
   }
@@ -143,13 +145,15 @@ class Search {
       const DType dtype = stage.results.front().dtype;
       const double vectors =
           points * Real(NumPoints(stage.loops()) * SizeOf(dtype)) / cpu_.vector_bytes;
-      if (&stage != &kernel_.stages.back())
-        result_bytes =
-            std::max(result_bytes, points * Real(NumPoints(stage.inner) * SizeOf(dtype)));
+      // Results wait in the cache for later stages, and sums for later blocks.
+      const double bytes = points * Real(NumPoints(stage.inner) * SizeOf(dtype));
+      if (&stage != &kernel_.stages.back()) result_bytes = std::max(result_bytes, bytes);
       if (!stage.is_contraction) {
         cycles += vectors * stage.cost() / 2;
       } else if (const auto tile = ChooseRegisterTile(InTiles(*contraction++, task), task, cpu_)) {
         cycles += tile->cycles;
+        if (tile->block_depth < NumPoints(stage.reduced))
+          result_bytes = std::max(result_bytes, bytes);
         held_bytes = std::max(held_bytes, tile->held_bytes);
       } else {
         cycles += vectors * kPlainCyclesPerVector;

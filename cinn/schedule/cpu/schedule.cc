@@ -41,6 +41,7 @@ constexpr double kNegligibleWork = 4000;
 
 // A plain sum of products takes at least this many times as long as one in register tiles.
 constexpr double kPlainSumSlowdown = 6;
+constexpr double kArithmeticLeftOut = 0.7;
 
 // A tiled and vectorised kernel, with what the model makes of it.
 struct Candidate {
@@ -201,12 +202,13 @@ int64_t PiecesOf(const ClosedKernel& kernel, const std::optional<fusion::Split>&
   return fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent / split->length;
 }
 
-// Leaves out the arithmetic itself, beside which a poor merge would seem to cost little.
+// Leaves out most of the arithmetic itself, beside which a poor merge would seem to cost little.
 fusion::Estimate EstimateContractions(const ClosedKernel& kernel, const CpuInfo& cpu) {
   Candidate best = InBlocks(kernel, cpu);
   if (auto plain = BetterPlainSums(kernel, best, cpu)) best = std::move(*plain);
   const int64_t tasks = best.tasks() * PiecesOf(kernel, SplitContraction(kernel, cpu));
-  return {best.TimeWith(tasks) - ArithmeticCycles(kernel, cpu) / kCores, DrawbackOf(best, tasks)};
+  return {best.TimeWith(tasks) - kArithmeticLeftOut * ArithmeticCycles(kernel, cpu) / kCores,
+          DrawbackOf(best, tasks)};
 }
 
 }  // namespace
