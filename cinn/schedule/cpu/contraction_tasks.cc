@@ -56,8 +56,7 @@ class Search {
     for (const Axis& axis : kernel.outer) least_[axis.id] = 1;
   }
 
-  // The extents, and the cycles of all tasks.
-  std::pair<TaskExtents, double> Best() const {
+  std::pair<TaskExtents, BlockedCost> Best() const {
     std::set<TaskExtents> options;
     const auto& [left, right] = contractions_.front().factors;
     for (const int64_t rows : kSides) {
@@ -68,15 +67,12 @@ class Search {
         options.insert(std::move(task));
       }
     }
-    std::pair<TaskExtents, double> best;
+    std::pair<TaskExtents, BlockedCost> best;
     const double first_reads = FirstReadCycles();
-    double least_time = 0;
     for (const TaskExtents& task : options) {
       const double cycles = TaskCycles(task) * WholeTasks(task) + first_reads;
       const double time = Time(cycles, task);
-      if (least_time > 0 && time >= least_time) continue;
-      least_time = time;
-      best = {task, cycles};
+      if (best.second.time == 0 || time < best.second.time) best = {task, {cycles, time}};
     }
     return best;
   }
@@ -189,14 +185,14 @@ bool HasContraction(const fusion::Kernel& kernel) {
   return std::ranges::any_of(kernel.stages, &Stage::is_contraction);
 }
 
-double BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
-  const auto [task, cycles] = Search(kernel, cpu).Best();
+BlockedCost BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
+  const auto [task, cost] = Search(kernel, cpu).Best();
   const std::vector<Axis> outer = kernel.outer;
   for (auto axis = outer.rbegin(); axis != outer.rend(); ++axis) {
     const int64_t length = task.at(axis->id);
     if (length > 1) MovePiecesInward(kernel, axis->id, length, TileLayout::kStacked);
   }
-  return cycles;
+  return cost;
 }
 
 std::optional<fusion::Split> SplitContraction(const ClosedKernel& kernel, const CpuInfo& cpu) {

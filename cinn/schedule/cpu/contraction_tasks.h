@@ -8,8 +8,13 @@ namespace cinn::schedule {
 
 bool HasContraction(const fusion::Kernel& kernel);
 
-// Moves pieces of the outer axes into the stages. Returns the cycles of all tasks on one thread.
-double BlockForContractions(fusion::ClosedKernel& kernel, const CpuInfo& cpu);
+struct BlockedCost {
+  double cycles = 0;  // Of all tasks on one thread.
+  double time = 0;    // On a typical number of cores.
+};
+
+// Moves pieces of the outer axes into the stages.
+BlockedCost BlockForContractions(fusion::ClosedKernel& kernel, const CpuInfo& cpu);
 
 // For a long contraction with so few results that cutting those would leave little to reuse.
 std::optional<fusion::Split> SplitContraction(const fusion::ClosedKernel& kernel,

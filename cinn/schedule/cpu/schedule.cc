@@ -143,26 +143,17 @@ double ArithmeticCycles(const ClosedKernel& kernel, const CpuInfo& cpu) {
   return cycles;
 }
 
-// Only its tasks and their cycles are known until its stages are scheduled.
-Candidate InBlocks(ClosedKernel kernel, const CpuInfo& cpu) {
-  Candidate candidate;
-  candidate.schedule.cycles = BlockForContractions(kernel, cpu);
-  candidate.schedule.kernel = std::move(kernel);
-  return candidate;
-}
-
 // Contractions of a few rows and columns may do better as plain sums, vectorised along a batch.
-std::optional<Candidate> BetterPlainSums(const ClosedKernel& kernel, const Candidate& in_blocks,
-                                         const CpuInfo& cpu) {
-  if (in_blocks.schedule.cycles < kPlainSumSlowdown * ArithmeticCycles(kernel, cpu))
-    return std::nullopt;
+std::optional<Candidate> PlainSumsBelow(double cycles, const ClosedKernel& kernel,
+                                        const CpuInfo& cpu) {
+  if (cycles < kPlainSumSlowdown * ArithmeticCycles(kernel, cpu)) return std::nullopt;
   Candidate plain = LeastWork(kernel, cpu);
-  if (plain.schedule.cycles >= in_blocks.schedule.cycles) return std::nullopt;
+  if (plain.schedule.cycles >= cycles) return std::nullopt;
   return plain;
 }
 
-void ScheduleBlockedStages(Candidate& candidate, const CpuInfo& cpu) {
-  ClosedKernel& kernel = candidate.schedule.kernel;
+Candidate CompleteBlocks(ClosedKernel kernel, double cycles, const CpuInfo& cpu) {
+  Candidate candidate{.schedule = {.cycles = cycles}, .traffic = MeasureTraffic(kernel, cpu)};
   for (size_t position = 0; position < kernel.stages.size(); ++position) {
     fusion::Stage& stage = kernel.stages[position];
     const auto tiled =
@@ -170,16 +161,17 @@ void ScheduleBlockedStages(Candidate& candidate, const CpuInfo& cpu) {
     candidate.schedule.stages.push_back(tiled ? *tiled
                                               : Vectorize(stage, kernel.next_axis++, cpu).schedule);
   }
-  candidate.traffic = MeasureTraffic(kernel, cpu);
+  candidate.schedule.kernel = std::move(kernel);
+  return candidate;
 }
 
 Candidate BestCandidate(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (!HasContraction(kernel)) return Quickest(kernel, LeastWork(kernel, cpu), cpu);
-  Candidate in_blocks = InBlocks(kernel, cpu);
-  if (auto plain = BetterPlainSums(kernel, in_blocks, cpu))
+  ClosedKernel blocked = kernel;
+  const double cycles = BlockForContractions(blocked, cpu).cycles;
+  if (auto plain = PlainSumsBelow(cycles, kernel, cpu))
     return Quickest(kernel, std::move(*plain), cpu);
-  ScheduleBlockedStages(in_blocks, cpu);
-  return in_blocks;
+  return CompleteBlocks(std::move(blocked), cycles, cpu);
 }
 
 std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Candidate& least_work) {
@@ -204,11 +196,14 @@ int64_t PiecesOf(const ClosedKernel& kernel, const std::optional<fusion::Split>&
 
 // Leaves out most of the arithmetic itself, beside which a poor merge would seem to cost little.
 fusion::Estimate EstimateContractions(const ClosedKernel& kernel, const CpuInfo& cpu) {
-  Candidate best = InBlocks(kernel, cpu);
-  if (auto plain = BetterPlainSums(kernel, best, cpu)) best = std::move(*plain);
-  const int64_t tasks = best.tasks() * PiecesOf(kernel, SplitContraction(kernel, cpu));
-  return {best.TimeWith(tasks) - kArithmeticLeftOut * ArithmeticCycles(kernel, cpu) / kCores,
-          DrawbackOf(best, tasks)};
+  ClosedKernel blocked = kernel;
+  auto [cycles, time] = BlockForContractions(blocked, cpu);
+  if (const auto plain = PlainSumsBelow(cycles, kernel, cpu)) {
+    time = std::min(time, plain->TimeWith(plain->tasks()));
+  }
+  if (SplitContraction(kernel, cpu)) time = std::min(time, cycles / kCores + kForkCycles);
+  return {time - kArithmeticLeftOut * ArithmeticCycles(kernel, cpu) / kCores,
+          "cut its products into blocks that reuse less or share worse among the threads"};
 }
 
 }  // namespace
