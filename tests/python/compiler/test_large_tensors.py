@@ -1,14 +1,14 @@
-"""Tensors past the limits of 32-bit indices, and of a GPU's grid in its second dimension."""
+"""Tensors that leave no room for a copy, or pass the limits of 32-bit indices and of a grid."""
 
 import numpy as np
 import pytest
 
+from compiler import peak_memory
 from support.compare import EQUAL
 from support.emulator import is_emulated
+from support.processes import run_python
 from support.programs import check, compile_program
 from support.samples import whole_numbers
-
-pytestmark = pytest.mark.cuda
 
 ROWS, COLUMNS = 50_021, 43_008  # Just over 2^31 elements.
 
@@ -22,12 +22,22 @@ HUGE_PROGRAMS = {
 }
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("name", peak_memory.PROGRAMS)
+def test_peak_memory_is_within_a_tenth_of_inputs_plus_outputs(name):
+    done = run_python("-m", "compiler.peak_memory", name)
+    assert done.returncode == 0, done.stdout
+    assert 0.9 < float(done.stdout) < 1.1
+
+
+@pytest.mark.cuda
 @pytest.mark.parametrize("columns", [3, 200])
 def test_more_than_65535_rows(columns):
     x = whole_numbers("float32", [70_001, columns])
     check(lambda b, x: b.subtract(x, b.reduce_sum(x, [1], True)), x, tolerance=EQUAL)
 
 
+@pytest.mark.cuda
 @pytest.mark.parametrize("name", HUGE_PROGRAMS)
 def test_more_than_2_to_the_31_elements(name, pytestconfig):
     program, reference = HUGE_PROGRAMS[name]

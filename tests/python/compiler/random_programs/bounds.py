@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from compiler.random_programs.arguments import find_all, replace_all
 from support.compare import assert_everywhere, assert_same_type
 from support.dtypes import FLOATS, float_info, is_float
 from support.programs import as_list, run
@@ -22,6 +23,9 @@ _VIEWS = {"reshape", "transpose", "broadcast_to", "slice", "reverse", "squeeze",
 # Ops that never decrease when a float operand grows. Rounding keeps that property.
 _INCREASING = _VIEWS | {"identity", "relu", "relu6", "floor", "ceil", "round", "sqrt"}
 _INCREASING |= {"add", "max", "min", "reduce_max", "reduce_min"}
+_INCREASING |= {"concat", "slice_assign", "repeat", "pad"}
+# These keep the order of their first operand, if their indices are exact.
+_GATHERS = {"gather", "gather_nd", "lookup_table"}
 # These are increasing too, but not correctly rounded.
 APPROXIMATE = ("exp", "log", "tanh", "sigmoid", "erf", "atan")
 
@@ -89,15 +93,15 @@ def check_within_bounds(program, *arrays):
 def _apply(op, *arguments, **options):
     def at(*ends):
         remaining = iter(ends)
-        values = [next(remaining) if isinstance(a, Bounds) else a for a in arguments]
+        values = replace_all(Bounds, arguments, lambda _: next(remaining))
         return getattr(_NUMPY, op)(*values, **options)
 
-    operands = [argument for argument in arguments if isinstance(argument, Bounds)]
+    operands = find_all(Bounds, arguments)
     lows, highs = [x.low for x in operands], [x.high for x in operands]
     if all(x.is_exact for x in operands):
         return Bounds.exactly(at(*lows))
     keeps_order = op == "select" or (op == "cast" and arguments[1] in FLOATS)
-    if op in _INCREASING or keeps_order:
+    if op in _INCREASING or keeps_order or (op in _GATHERS and operands[1].is_exact):
         return Bounds(at(*lows), at(*highs))
     if op == "negative":
         return Bounds(at(*highs), at(*lows))

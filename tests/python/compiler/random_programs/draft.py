@@ -40,6 +40,13 @@ class Draft:
         require(np.prod(shape) <= MAX_ELEMENTS)
         sampler = self.rng.choice(["uniform", "whole_numbers"])
         low, high = self.rng.choice([(-4, 4), (-4, 4), (1, 5)] if dtype in FLOATS else [(-99, 99)])
+        return self._declare(sampler, dtype, shape, low, high)
+
+    def add_indices(self, shape, low, high):
+        dtype = self.rng.choice(["int32", "int64"])
+        return self._declare("whole_numbers", dtype, shape, low, high)
+
+    def _declare(self, sampler, dtype, shape, low, high):
         arguments = (dtype, list(shape), low, high, self.rng.randrange(1000))
         declared = Input(Name(f"x{len(self.script.inputs)}"), sampler, arguments)
         self.script.inputs.append(declared)

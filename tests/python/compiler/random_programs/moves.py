@@ -73,16 +73,7 @@ def reverse(draft, x):
 
 
 def strided_slice(draft, x):
-    axes = _some_axes(draft, x)
-    starts, ends, strides = [], [], []
-    for axis in axes:
-        extent = draft.shape(x)[axis]
-        first = draft.rng.randint(0, extent // 3)
-        last = extent - 1 - draft.rng.randint(0, extent // 3)
-        stride = draft.rng.choice([1, 1, 1, 2, 3, -1, -2])
-        starts.append(first if stride > 0 else last)
-        ends.append(last + 1 if stride > 0 else first - 1 - extent)
-        strides.append(stride)
+    axes, starts, ends, strides = _some_slice(draft, x)
     return draft.add("slice", x, axes, starts, ends, strides=strides)
 
 
@@ -143,6 +134,69 @@ def view_chain(draft, x):
     return x
 
 
+def concat(draft, x):
+    axis = draft.rng.choice(_some_axes(draft, x))
+    pieces = [x]
+    for _ in range(draft.rng.choice([1, 1, 1, 2, 3, 10])):
+        if draft.chance(0.5):
+            piece = _existing(draft, x, same_shape=True)
+        else:
+            shape = draft.shape(x)
+            shape[axis] = shapes.extent(draft.rng)
+            piece = draft.add_input(draft.dtype(x), shape)
+        pieces.append(unary(draft, piece) if draft.chance(0.3) else piece)
+    draft.rng.shuffle(pieces)
+    return draft.add("concat", pieces, axis)
+
+
+def slice_assign(draft, x):
+    axes, starts, ends, strides = _some_slice(draft, x)
+    part = draft.add("slice", x, axes, starts, ends, strides=strides)
+    assign = _combine(draft, part, _existing(draft, part, same_shape=True))
+    return draft.add("slice_assign", x, assign, axes, starts, ends, strides)
+
+
+def pad(draft, x):
+    axes = _some_axes(draft, x)
+    sides = range(2 * len(draft.shape(x)))
+    paddings = [draft.rng.choice([0, 1, 1, 2, 17]) if side // 2 in axes else 0 for side in sides]
+    return draft.add("pad", x, paddings, draft.rng.choice([0, 1, 3]))
+
+
+def repeat(draft, x):
+    return draft.add("repeat", x, draft.rng.choice([2, 3, 4, 7]), _some_axes(draft, x)[-1])
+
+
+def gather(draft, x):
+    axis = draft.rng.choice(_some_axes(draft, x))
+    shape = [1 if draft.chance(0.2) else n for n in draft.shape(x)]
+    length, shape[axis] = draft.shape(x)[axis], shapes.extent(draft.rng)
+    require(math.prod(draft.shape(x)) // length * shape[axis] <= MAX_ELEMENTS)
+    index = draft.add_indices(shape if draft.chance(0.4) else [shape[axis]], -length, length - 1)
+    return draft.add("gather", x, index, axis)
+
+
+def gather_by_own_values(draft, x):
+    """Compute the indices from the table, so that they come from the same kernel."""
+    axis = draft.rng.choice(_some_axes(draft, x))
+    source = normalise(draft, x) if draft.chance(0.5) else x
+    length = draft.add("fill_constant", [1], draft.shape(x)[axis], dtype="int32")
+    index = draft.add("mod", draft.add("cast", source, "int32"), length)
+    return draft.add("gather", x, index, axis)
+
+
+def gather_rows(draft, x):
+    shape = draft.shape(x)
+    require(len(shape) > 0 and math.prod(shape[1:]) <= 4096)
+    count = shapes.extent(draft.rng)
+    if len(shape) == 2 and draft.chance(0.5):
+        ids = draft.add_indices([count, 1], 0, shape[0] - 1)
+        return draft.add("lookup_table", x, ids, draft.rng.choice([-1, 0]))
+    depth = draft.rng.randint(1, len(shape))
+    shortest = min(shape[:depth])
+    return draft.add("gather_nd", x, draft.add_indices([count, depth], -shortest, shortest - 1))
+
+
 WEIGHTS = {
     unary: 10,
     binary: 16,
@@ -160,6 +214,13 @@ WEIGHTS = {
     normalise: 7,
     read_two_ways: 4,
     view_chain: 4,
+    concat: 6,
+    slice_assign: 3,
+    pad: 4,
+    repeat: 2,
+    gather: 4,
+    gather_by_own_values: 2,
+    gather_rows: 2,
 }
 
 
@@ -180,6 +241,20 @@ def _some_axes(draft, x):
     if draft.chance(0.3):
         return [rank - 1]
     return sorted(draft.rng.sample(range(rank), min(rank, draft.rng.choice([1, 1, 1, 2, 2, 3]))))
+
+
+def _some_slice(draft, x):
+    axes = _some_axes(draft, x)
+    starts, ends, strides = [], [], []
+    for axis in axes:
+        extent = draft.shape(x)[axis]
+        first = draft.rng.randint(0, extent // 3)
+        last = extent - 1 - draft.rng.randint(0, extent // 3)
+        stride = draft.rng.choice([1, 1, 1, 2, 3, -1, -2])
+        starts.append(first if stride > 0 else last)
+        ends.append(last + 1 if stride > 0 else first - 1 - extent)
+        strides.append(stride)
+    return axes, starts, ends, strides
 
 
 def _partner(draft, x):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from compiler.random_programs.arguments import find_all, replace_all
 from compiler.random_programs.bounds import check_within_bounds
 from support import samples
 
@@ -34,10 +35,10 @@ class Step:
     options: dict
 
     def operands(self):
-        return [argument for argument in self.arguments if isinstance(argument, Name)]
+        return find_all(Name, self.arguments)
 
     def apply(self, builder, values):
-        arguments = [values[a] if isinstance(a, Name) else a for a in self.arguments]
+        arguments = replace_all(Name, self.arguments, values.get)
         return getattr(builder, self.op)(*arguments, **self.options)
 
     def __str__(self):
