@@ -136,21 +136,30 @@ class KernelEmitter {
     return terms;
   }
 
+  Value* Emit(const ir::Displacement& displacement) {
+    Value* index = values_[displacement.value];
+    return b_.CreateMul(index, llvm::ConstantInt::getSigned(index->getType(), displacement.stride));
+  }
+
   // One pointer if the lanes are consecutive, and otherwise one for each.
   Value* Pointers(const ir::Address& address, int lanes,
                   const std::optional<ir::Displacement>& displacement = {}) {
     llvm::Type* element = StoredType({function_.buffers[address.buffer].dtype});
     const Index varying = TermsWith(address.offset, ir::kLane);
-    Value* base = Pointer(address.buffer, address.offset.PlusTerms(varying * -1));
-    if (displacement) {
-      Value* index = values_[displacement->value];
-      Value* stride = llvm::ConstantInt::getSigned(index->getType(), displacement->stride);
-      base = b_.CreateGEP(element, base, b_.CreateMul(index, stride));
-    }
-    const bool is_scattered = base->getType()->isVectorTy();
-    if (varying == (is_scattered ? Index() : Index::Variable(ir::kLane, lanes))) return base;
+    const Index common = address.offset.PlusTerms(varying * -1);
+    Value* base = Pointer(address.buffer, common);
+    Value* moved = displacement ? Emit(*displacement) : nullptr;
+    const bool is_scattered = moved != nullptr && moved->getType()->isVectorTy();
+    if (moved != nullptr && !is_scattered) base = b_.CreateGEP(element, base, moved);
+    if (!is_scattered && varying == Index::Variable(ir::kLane, lanes)) return base;
+
     Value* distances = Splat(EmitIndex(varying, lanes), lanes);
-    if (varying.range().min >= INT32_MIN && varying.range().max <= INT32_MAX) {
+    Range range = varying.range();
+    if (is_scattered) {
+      distances = varying == 0 ? moved : b_.CreateAdd(distances, moved);
+      range = {-common.range().max, function_.buffers[address.buffer].size - common.range().min};
+    }
+    if (range.min >= INT32_MIN && range.max <= INT32_MAX) {
       distances = b_.CreateTrunc(distances, TypeOf({kInt32, lanes}));
     }
     return b_.CreateGEP(element, base, distances);

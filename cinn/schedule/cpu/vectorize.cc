@@ -27,13 +27,28 @@ constexpr double kCheckCost = 6;
 // Bounds the code of a loop body that is unrolled so that its shuffles become constant.
 constexpr int kMaxUnrolledCost = 256;
 
-// An index that stays put along `axes` is a scalar, so its width does not matter.
+// The bytes of each value that limit the lanes. A gather takes its index in 32 bits, and costs far
+// more than computing that in two registers.
+std::vector<int> LimitingWidths(const Stage& stage) {
+  std::vector<int> widths(stage.values.size());
+  std::vector<bool> is_index(stage.values.size());
+  for (size_t position = widths.size(); position-- > 0;) {
+    const fusion::Value& value = stage.values[position];
+    widths[position] = std::min(SizeOf(value.dtype), is_index[position] ? 4 : 8);
+    if (!is_index[position] && !std::holds_alternative<fusion::Gather>(value.kind)) continue;
+    for (const int operand : value.operands()) is_index[operand] = true;
+  }
+  return widths;
+}
+
+// A value that stays put along `axes` is a scalar, so its width does not matter.
 int NativeLanes(const Stage& stage, std::initializer_list<int> axes, const CpuInfo& cpu) {
+  const std::vector<int> widths = LimitingWidths(stage);
   int widest = 1;
   for (const int axis : axes) {
     const std::vector<bool> varies = stage.VaryingValues(axis);
     for (size_t position = 0; position < varies.size(); ++position) {
-      if (varies[position]) widest = std::max(widest, SizeOf(stage.values[position].dtype));
+      if (varies[position]) widest = std::max(widest, widths[position]);
     }
   }
   for (const fusion::Result& result : stage.results) {
@@ -114,7 +129,7 @@ class Option {
     const bool is_linear = start.IsLinearIn(axis_.id);
     if (!index_varies && is_linear && start.Stride(axis_.id) == 1) return 1;
     const double divisions = is_linear ? 0 : 2.0 * static_cast<double>(start.size());
-    return static_cast<double>(std::min<int64_t>(lanes_, axis_.extent)) * (1.5 + divisions);
+    return static_cast<double>(std::min<int64_t>(lanes_, axis_.extent)) * (2.5 + divisions);
   }
 
   double AccessCost(const Index& offset, DType dtype, bool is_store) {
