@@ -32,12 +32,14 @@ struct Demand {
   std::shared_ptr<const std::vector<Index>> coordinates;
   bool is_conflicting = false;  // Others ask in another stage, or at other coordinates.
   double evaluations = 0;       // If it were computed in place for all of them.
+  bool is_partial = false;      // They may leave out some elements.
 
   void Add(const Demand& other) {
     if (stage < 0) {
       *this = other;
       return;
     }
+    is_partial = is_partial && other.is_partial;
     const bool agrees = !is_conflicting && !other.is_conflicting && stage == other.stage &&
                         (coordinates == other.coordinates || *coordinates == *other.coordinates);
     if (agrees) return;
@@ -45,6 +47,19 @@ struct Demand {
     evaluations += other.evaluations;
   }
 };
+
+// Sure only of views that reorder and broadcast the elements.
+bool ShowsAll(const prim::View& view, const Shape& operand) {
+  const Index offset = Flatten(view.coordinates, operand);
+  std::vector<Index::Term> digits = offset.terms();
+  std::ranges::sort(digits, {}, [](const Index::Term& term) { return std::abs(term.coefficient); });
+  int64_t shown = 1;
+  for (const auto& [atom, stride] : digits) {
+    if (!atom->is_variable() || std::abs(stride) != shown) return false;
+    shown *= atom->bound;
+  }
+  return shown == NumElements(operand);
+}
 
 class RootChooser {
  public:
@@ -143,6 +158,8 @@ class RootChooser {
     const Node& node = nodes_[id];
     const Demand& demand = demands_[id];
     if (prim::IsTooIntricate(*demand.coordinates)) return true;
+    // A bad index must raise whether or not the consumers come to look at it.
+    if (demand.is_partial && node.As<prim::CheckIndex>() != nullptr) return true;
     // Storing a broadcast would take more memory than storing its operand.
     if (Enlarges(node)) return false;
     if (stage_costs_[demand.stage] >= kMaxStageCost) return true;
@@ -183,6 +200,8 @@ class RootChooser {
       operands = operands.first(operands.size() - SeenOperands(node).size());
     } else if (const auto* view = node.As<prim::View>()) {
       demand.coordinates = Share(prim::Apply(*view, *demand.coordinates));
+      demand.is_partial =
+          demand.is_partial || !ShowsAll(*view, nodes_[operands.front()].type.shape);
     } else if (const auto* gather = node.As<prim::Gather>()) {
       AskTable(operands.front(), *gather, demand);
       operands = operands.subspan(1);
@@ -192,11 +211,13 @@ class RootChooser {
 
   // Each source is computed for its share of the elements.
   void AskSources(const Node& node, const Demand& demand) {
+    const bool is_overlay = node.As<prim::Overlay>() != nullptr;
     for (prim::Source& source : prim::AllSources(nodes_, node, *demand.coordinates)) {
       Demand part = demand;
       part.coordinates = Share(std::move(source.coordinates));
       part.evaluations *= static_cast<double>(nodes_[source.operand].type.num_elements()) /
                           static_cast<double>(node.type.num_elements());
+      part.is_partial = part.is_partial || (is_overlay && source.operand == node.operands.front());
       Ask(source.operand, part);
     }
   }
@@ -207,6 +228,7 @@ class RootChooser {
       coordinates[axis] = Index::Variable(next_data_variable_--, nodes_[table].type.shape[axis]);
     }
     demand.coordinates = Share(std::move(coordinates));
+    demand.is_partial = true;
     Ask(table, demand);
   }
 

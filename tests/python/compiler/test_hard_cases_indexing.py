@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.compare import EQUAL
-from support.programs import check, compile_program
+from support.programs import check, compile_program, run
 from support.samples import iota, whole_numbers
 
 
@@ -14,6 +14,26 @@ def test_a_bad_index_raises_and_the_next_call_works():
     with pytest.raises(IndexError, match=r"gather: argument 'index' holds 5, .* length 3"):
         gather(x, np.int32([5]))
     assert gather(x, np.int32([2]))[0].tolist() == [30]
+
+
+# Each leaves out the last of 9 rows.
+PARTIAL_READERS = {
+    "slice": lambda b, rows, x: b.slice(rows, [0], [0], [8]),
+    "gather": lambda b, rows, x: b.gather(rows, b.fill_constant([2], 1, dtype="int32")),
+    "slice_assign": lambda b, rows, x: b.slice_assign(rows, x, [0], [6], [9]),
+}
+
+
+@pytest.mark.parametrize("name", PARTIAL_READERS)
+def test_a_bad_index_raises_even_if_fusion_needs_no_result_of_it(name):
+    def program(b, x, index):
+        return PARTIAL_READERS[name](b, b.gather(x, index), x)
+
+    x, index = iota(3, 40), whole_numbers("int32", [9], 0, 2)
+    check(program, x, index)
+    index[-1] = 3
+    with pytest.raises(IndexError, match="holds 3"):
+        run(program, x, index)
 
 
 @pytest.mark.parametrize("count", [1, 3, 37, 1001])
