@@ -1,5 +1,7 @@
 // Image resampling.
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "cinn/ops/families.h"
 
@@ -14,6 +16,9 @@ constexpr int kColumns = 3;
 
 // float32 holds every whole number up to this one.
 constexpr int64_t kMaxExactInteger = int64_t{1} << 24;
+
+// Positions with a longer period than this would differ from one vector to the next.
+constexpr int64_t kMaxDenominator = 8;
 
 constexpr DTypeSet kImageDTypes{"floating point or int32",
                                 [](DType d) { return IsFloat(d) || d == kInt32; }};
@@ -40,6 +45,14 @@ struct Stretch {
   int64_t out;
 
   float scale() const { return static_cast<float>(in) / static_cast<float>(out); }
+  int64_t numerator() const { return in / std::gcd(in, out); }
+  int64_t denominator() const { return out / std::gcd(in, out); }
+  // If so, no position rounds in float32, and views with constant shuffles can replace gathers.
+  bool is_exact() const {
+    return in == out ||
+           (denominator() <= kMaxDenominator && std::has_single_bit<uint64_t>(denominator()) &&
+            2 * in * denominator() <= kMaxExactInteger);
+  }
   Index variable() const { return Index::Variable(axis, out); }
   // The result's positions, in a shape that broadcasts to the image.
   Value Positions(prim::Builder& b) const {
@@ -47,16 +60,8 @@ struct Stretch {
   }
 };
 
-// Where the float32 product is exact, a view does the work of a gather.
 Coordinate Nearest(prim::Builder& b, const Stretch& along) {
-  if (along.in == along.out) return along.variable();
-  if (along.in <= kMaxExactInteger && along.out <= kMaxExactInteger) {
-    if (along.in % along.out == 0) return along.variable() * (along.in / along.out);
-    const int64_t factor = along.out / along.in;
-    if (along.out % along.in == 0 && std::has_single_bit<uint64_t>(factor)) {
-      return along.variable() / factor;
-    }
-  }
+  if (along.is_exact()) return along.variable() * along.numerator() / along.denominator();
   return b.Cast(along.Positions(b) * along.scale(), kInt64);
 }
 
@@ -79,10 +84,34 @@ Taps TapsOf(prim::Builder& b, const Stretch& along, bool is_cubic, DType dtype) 
   const Value floor = b.Map(ScalarOp::kFloor, {position});
   const Value t = b.Cast(position, dtype) - b.Cast(floor, dtype);
   Taps taps{.weights = is_cubic ? CubicWeights(t) : Values{1 - t, t}};
-  const Value first = b.Cast(floor, kInt64) - (is_cubic ? 1 : 0);
-  for (int64_t tap = 0; tap < taps.weights.size(); ++tap)
-    taps.coordinates.emplace_back(first + tap);
+  const int64_t reach = is_cubic ? 2 : 1;
+  for (int64_t offset = 1 - reach; offset <= reach; ++offset) {
+    if (along.is_exact()) {
+      const Index doubled = (along.variable() * 2 + 1) * along.numerator() - along.denominator();
+      taps.coordinates.emplace_back(doubled / (2 * along.denominator()) + offset);
+    } else {
+      taps.coordinates.emplace_back(b.Cast(floor, kInt64) + offset);
+    }
+  }
   return taps;
+}
+
+// Repeats the edges of x as far as a view's taps reach, and moves the taps to match.
+Value ExtendEdges(prim::Builder& b, Value x, int axis, Taps& taps) {
+  const auto* first = std::get_if<Index>(&taps.coordinates.front());
+  if (first == nullptr) return x;
+  const auto edge = [&](int64_t position, int64_t width) {
+    Shape shape = x.shape();
+    shape[axis] = width;
+    std::vector<Index> coordinates = prim::AxisVariables(shape);
+    coordinates[axis] = position;
+    return b.View(x, shape, std::move(coordinates));
+  };
+  const int64_t last = x.shape()[axis] - 1;
+  const int64_t before = std::max<int64_t>(-first->range().min, 0);
+  const int64_t after = std::max(std::get<Index>(taps.coordinates.back()).range().max, last) - last;
+  for (Coordinate& tap : taps.coordinates) tap = std::get<Index>(tap) + before;
+  return b.Concat({edge(0, before), x, edge(last, after)}, axis);
 }
 
 class Interpolation {
@@ -136,15 +165,16 @@ Values DecomposeResize(prim::Builder& b, const OpCall& op, const Values& in) {
   const bool is_cubic = op.Text("mode") == "bicubic";
   const DType dtype = source.dtype == kFloat64 ? kFloat64 : kFloat32;
   const Interpolation interpolation(b, /*is_truncated=*/source.dtype == kInt32);
-  const Taps rows = TapsOf(b, down, is_cubic, dtype);
+  Taps rows = TapsOf(b, down, is_cubic, dtype);
   Taps columns = TapsOf(b, across, is_cubic, dtype);
-  Value x = b.Cast(in[0], dtype);
+  Value x = ExtendEdges(b, b.Cast(in[0], dtype), kRows, rows);
+  x = ExtendEdges(b, x, kColumns, columns);
   if (down.in < down.out * std::ssize(rows.coordinates)) {
     // Rows serve several results each, so they are stretched once, beforehand.
     Shape stretched = result.shape;
-    stretched[kRows] = down.in;
-    x = interpolation.Sample(x, stretched, {.coordinates = {Index::Variable(kRows, down.in)}},
-                             columns);
+    stretched[kRows] = x.shape()[kRows];
+    x = interpolation.Sample(x, stretched,
+                             {.coordinates = {Index::Variable(kRows, stretched[kRows])}}, columns);
     columns = {.coordinates = {across.variable()}};
   }
   return {b.Cast(interpolation.Sample(x, result.shape, rows, columns), result.dtype)};

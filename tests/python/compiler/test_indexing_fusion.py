@@ -59,8 +59,8 @@ ONE_KERNEL = {
         lambda b, x, i: b.gather(b.exp(x), i),
         [*floats([50, 96]), ids(7)],
     ),
-    "gather_of_a_gather": (
-        lambda b, x, i, j: b.gather(b.gather(x, i), j),
+    "indices_from_a_gather": (
+        lambda b, x, i, j: b.gather(x, b.gather(i, j)),
         [*floats([50, 96]), ids(50), ids(20)],
     ),
     "gather_of_a_concat": (
@@ -164,6 +164,7 @@ CONTIGUOUS = {
     },
     "narrow_concat": (lambda b, x, y: b.concat([x, y], 1), floats([5000, 3], [5000, 1])),
     "long_concat": (lambda b, x, y: b.concat([x, y]), floats([50_001], [30_007])),
+    "doubled_image": (lambda b, x: b.resize(x, [60, 112], "bicubic"), floats([2, 3, 30, 56])),
     "windows_of_a_pad": (window_maximum, floats([2, 3, 30, 56])),
 }
 
