@@ -85,21 +85,20 @@ Index OutChannel(const Convolution& conv, const Domain& at) {
   return at[kGroup] * conv.out_channels + at[kOutChannel];
 }
 
-// The cell of the zero-padded `x` under each tap of each window. A negative `before` skips cells.
-Value Cells(const ImageLayout& layout, const std::array<Windows, 2>& windows, const Domain& at,
-            Value x, const Index& channel) {
-  Shape before(4);
-  Shape after(4);
-  std::vector<Index> cell = layout.Arrange<Index>(at[kImage], channel, 0, 0);
-  for (const int i : {0, 1}) {
-    const Windows& along = windows[i];
-    const int axis = layout.spatial[i];
-    before[axis] = std::max<int64_t>(along.before, 0);
-    after[axis] = along.overhang();
-    cell[axis] = at[i == 0 ? kRow : kColumn] * along.stride +
-                 at[i == 0 ? kTapRow : kTapColumn] * along.dilation + (before[axis] - along.before);
-  }
-  return at.Read(x.builder().Pad(x, before, after, 0), std::move(cell));
+Index PaddedCell(const Windows& windows, const Index& window, const Index& tap) {
+  return window * windows.stride + tap * windows.dilation;
+}
+
+// The cell of the zero-padded `x` under each tap of each window.
+Value Cells(const Convolution& conv, const Domain& at, Value x) {
+  const ImageLayout& layout = conv.layout;
+  const auto& [rows, columns] = conv.windows;
+  const Value padded =
+      x.builder().Pad(x, layout.Arrange<int64_t>(0, 0, rows.before, columns.before),
+                      layout.Arrange<int64_t>(0, 0, rows.overhang(), columns.overhang()), 0);
+  return at.Read(padded, layout.Arrange(at[kImage], InChannel(conv, at),
+                                        PaddedCell(rows, at[kRow], at[kTapRow]),
+                                        PaddedCell(columns, at[kColumn], at[kTapColumn])));
 }
 
 bool HasNoTerms(const Convolution& conv) {
@@ -111,6 +110,7 @@ Value Zeros(Value like, const Shape& shape) {
 }
 
 // The elements of dx that belong to these phases. Each pair of phases has channels of its own.
+// Both `dy` and the phases come from PadForPhases.
 Value PhaseSums(const Convolution& conv, const Phases& rows, const Phases& columns, Value w,
                 Value dy) {
   const ImageLayout& layout = conv.layout;
@@ -126,8 +126,14 @@ Value PhaseSums(const Convolution& conv, const Phases& rows, const Phases& colum
   const Value weights = at.Read(
       w, layout.Arrange(OutChannel(conv, at), at[kInChannel], rows.Tap(at[kPhaseRow], at[kTapRow]),
                         columns.Tap(at[kPhaseColumn], at[kTapColumn])));
-  const Value sums =
-      at.Contract(Cells(layout, dense.windows, at, dy, OutChannel(conv, at)), weights);
+  const auto cell = [&](const Phases& some, Loop phase, Loop window, Loop tap) {
+    return PaddedCell(some.windows, at[window], at[tap]) + some.Shift(at[phase]) -
+           some.windows.before;
+  };
+  const Value gradients = at.Read(
+      dy, layout.Arrange(at[kImage], OutChannel(conv, at), cell(rows, kPhaseRow, kRow, kTapRow),
+                         cell(columns, kPhaseColumn, kColumn, kTapColumn)));
+  const Value sums = at.Contract(gradients, weights);
   const int64_t channels = rows.count * columns.count * conv.groups * conv.in_channels;
   return w.builder().Reshape(
       sums, layout.Arrange(conv.batch, channels, rows.windows.count, columns.windows.count));
@@ -142,12 +148,11 @@ Value PadForPhases(const ImageLayout& layout, Value dy,
     const int axis = layout.spatial[i];
     for (const Phases& some : phases[i]) {
       before[axis] = std::max(before[axis], some.windows.before);
-      after[axis] = std::max(after[axis], some.windows.overhang());
+      Windows furthest = some.windows;
+      furthest.before -= some.Shift(0).constant();
+      after[axis] = std::max(after[axis], furthest.overhang());
     }
-    for (Phases& some : phases[i]) {
-      some.windows.before -= before[axis];
-      some.windows.input += before[axis] + after[axis];
-    }
+    for (Phases& some : phases[i]) some.windows.before -= before[axis];
   }
   return dy.builder().Pad(dy, before, after, 0);
 }
@@ -188,7 +193,7 @@ Value Convolve(const Convolution& conv, Value x, Value w) {
   const Domain at(ExtentsOf(conv),
                   Order(layout, {kImage}, {kGroup, kOutChannel}, {kRow}, {kColumn}),
                   Order(layout, {}, {kInChannel}, {kTapRow}, {kTapColumn}));
-  const Value cells = Cells(layout, conv.windows, at, x, InChannel(conv, at));
+  const Value cells = Cells(conv, at, x);
   const Value weights =
       at.Read(w, layout.Arrange(OutChannel(conv, at), at[kInChannel], at[kTapRow], at[kTapColumn]));
   return x.builder().Reshape(at.Contract(cells, weights), conv.y_shape());
@@ -202,7 +207,7 @@ Value FilterGradient(const Convolution& conv, Value x, Value dy) {
                   {kImage, kRow, kColumn});
   const Value gradients =
       at.Read(dy, layout.Arrange(at[kImage], OutChannel(conv, at), at[kRow], at[kColumn]));
-  const Value cells = Cells(layout, conv.windows, at, x, InChannel(conv, at));
+  const Value cells = Cells(conv, at, x);
   return x.builder().Reshape(at.Contract(gradients, cells), conv.w_shape());
 }
 

@@ -1,6 +1,5 @@
 #include "cinn/ops/phases.h"
 
-#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -22,7 +21,16 @@ int64_t ModularInverse(int64_t value, int64_t modulus) {
 
 Index Clamp(const Index& index, int64_t extent) { return Min(Min(index * -1, 0) * -1, extent - 1); }
 
+// The first forward window in which `tap` is past the leading padding. It may be negative.
+Index FirstWindow(const Windows& forward, const Index& tap) {
+  return (tap * forward.dilation - forward.before) / forward.stride * -1;
+}
+
 }  // namespace
+
+Index Phases::Shift(const Index& phase) const {
+  return FirstWindow(forward, phase + first) - FirstWindow(forward, first + count - 1);
+}
 
 Index Phases::Tap(const Index& phase, const Index& tap) const {
   return phase + first + (Index(windows.size - 1) - tap) * period;
@@ -34,10 +42,7 @@ Phases::Place Phases::Locate(const Index& cell) const {
   const Index any_phase =
       padded / common % period * ModularInverse(windows.dilation, period) % period - first;
   const Index phase = Clamp(any_phase, count);
-  const Index any_window =
-      padded / forward.stride - (phase + first) * forward.dilation / forward.stride - first_window;
-  const Index window = Clamp(any_window, windows.count);
-  return {phase, window, {padded % common, any_phase - phase, any_window - window}};
+  return {phase, cell / forward.stride, {padded % common, any_phase - phase}};
 }
 
 std::vector<Phases> SplitIntoPhases(const Windows& forward) {
@@ -50,16 +55,9 @@ std::vector<Phases> SplitIntoPhases(const Windows& forward) {
                     .size = CeilDiv(forward.size - first, period),
                     .dilation = forward.dilation / common};
     if (first == end || windows.size == 0) continue;
-    // Only windows that reach dy, and that give an unpadded cell in some phase.
-    const int64_t lowest = std::max<int64_t>(
-        CeilDiv(forward.before - (end - 1) * forward.dilation, forward.stride), 0);
-    const int64_t highest = std::min(
-        FloorDiv(forward.before + forward.input - 1 - first * forward.dilation, forward.stride),
-        forward.count + windows.span() - 2);
-    if (lowest > highest) continue;
-    windows.before = windows.span() - 1 - lowest;
-    windows.count = highest - lowest + 1;
-    result.push_back({forward, period, first, end - first, windows, lowest});
+    windows.before = windows.span() - 1 - FirstWindow(forward, end - 1).constant();
+    windows.count = CeilDiv(forward.input, forward.stride);
+    result.push_back({forward, period, first, end - first, windows});
   }
   return result;
 }

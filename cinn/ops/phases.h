@@ -19,12 +19,13 @@ struct Phases {
   int64_t period = 1;
   int64_t first = 0;  // A phase is numbered as its first tap.
   int64_t count = 0;
-  // Over the forward result. Window i gives the cell that the phase's first tap reads in the
-  // forward window first_window + i.
+  // Over the forward result, for the last phase. Window i gives the phase's one cell among the
+  // `stride` unpadded cells from i * stride on.
   Windows windows;
-  int64_t first_window = 0;
 
-  // The forward tap that belongs to `tap` of `windows`. `phase` counts from `first`.
+  // How far a phase's windows lie after those of the last. Every `phase` counts from `first`.
+  Index Shift(const Index& phase) const;
+  // The forward tap that belongs to `tap` of `windows`.
   Index Tap(const Index& phase, const Index& tap) const;
 
   struct Place {
@@ -36,7 +37,7 @@ struct Phases {
   Place Locate(const Index& cell) const;
 };
 
-// Leaves out phases that read nothing but padding. `forward` has cells and windows.
+// `forward` has cells and windows.
 std::vector<Phases> SplitIntoPhases(const Windows& forward);
 
 }  // namespace cinn::ops

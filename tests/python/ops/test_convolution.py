@@ -12,6 +12,7 @@ from support.programs import check, compile_program, record, run
 from support.samples import uniform, whole_numbers
 
 LAYOUTS = ["NCHW", "NHWC"]
+FOR_DATA = {"conv_type": "backward_data"}
 
 
 def check_directions(case, layout, dtype="float32"):
@@ -116,6 +117,17 @@ def test_huge_padding_takes_no_memory():
     np.testing.assert_array_equal(y, expected)
 
 
+@pytest.mark.host_only
+def test_data_gradient_at_a_huge_dilation_takes_no_memory():
+    """Only the middle tap reads a cell, and the first window's is the first."""
+    w, dy = whole_numbers("float32", [3, 2, 3, 3]), whole_numbers("float32", [2, 3, 2, 2], seed=1)
+    steps = {"strides": [3, 3], "paddings": [2**20] * 2, "dilations": [2**20] * 2}
+    (dx,) = run(lambda b, *xs: b.conv(*xs, **steps, **FOR_DATA, output_shape=[2, 2, 5, 5]), w, dy)
+    expected = np.zeros([2, 2, 5, 5], "float32")
+    expected[..., ::3, ::3] = np.einsum("nohw,oc->nchw", dy, w[..., 1, 1])
+    np.testing.assert_array_equal(dx, expected)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_windows_are_not_copied_into_a_matrix(direction, layout):
@@ -142,7 +154,6 @@ def test_data_gradient_multiplies_by_no_inserted_zeros(size, stride):
 
 
 X, W, DY = [1, 4, 8, 8], [6, 4, 3, 3], [1, 6, 6, 6]
-FOR_DATA = {"conv_type": "backward_data"}
 ERRORS = [
     ([4, 8, 8], W, {}, "'x' must have 4 dimensions"),
     (X, [6, 4, 3], {}, "'w' must have 4 dimensions"),
