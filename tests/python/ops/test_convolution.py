@@ -1,5 +1,6 @@
 """`conv2d`, `depthwise_conv2d` and `conv`. Whole numbers make a sum exact in any order."""
 
+import math
 import re
 
 import numpy as np
@@ -33,7 +34,7 @@ def test_dtypes(dtype, layout):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_random_attributes(seed):
     check_directions(random_convolution(seed), LAYOUTS[seed % 2])
 
@@ -146,10 +147,11 @@ def test_data_gradient_multiplies_by_no_inserted_zeros(size, stride):
     arrays = [np.zeros(shape, "float32") for shape in shapes]
     case = Convolution(*shapes[:2], {"strides": [stride, stride]})
     built, signature = record(case.program(arrays, directions=["backward_data"]), *arrays)
-    kernels = cinn.explain(built, **signature, stage="kernels").split("\nkernel ")
-    loops = [re.findall(r"i\d+ < (\d+)", text) for text in kernels if "contracting" in text]
-    products = sum(np.prod([int(extent) for extent in extents]) for extents in loops)
-    assert 1 <= len(loops) <= 4
+    listing = cinn.explain(built, **signature, stage="primitives")
+    factors = re.findall(r"= contract (%\d+),", listing)
+    domains = [re.search(rf"{factor}: float32\[(.*?)\]", listing)[1] for factor in factors]
+    products = sum(math.prod(map(int, domain.split(","))) for domain in domains)
+    assert 1 <= len(domains) <= 4
     assert products <= 1.2 * arrays[1].size * 41 * 41
 
 

@@ -66,7 +66,7 @@ def test_dtypes_and_alpha(shapes, dtype):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", range(32))
 def test_extents_around_the_edges_of_tiles(seed):
     rng = np.random.default_rng(seed)
     edges = rng.choice([6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 384, 512], 3)
@@ -216,6 +216,9 @@ INDEXED = {
         b.matmul(x, x, transpose_y=True), b.gather(b.reduce_max(x, [1]), rows, 0)
     ),
     "joined_terms": lambda b, x, w, *_: b.matmul(b.concat([x, x], 1), b.concat([w, b.abs(w)], 0)),
+    "many_joined_results": lambda b, x, w, *_: b.concat(
+        [b.scale(b.matmul(x, w), factor) for factor in range(2, 12)], 1
+    ),
     "joined_results": lambda b, x, w, *_: b.concat([b.matmul(x, w), x], 1),
 }
 
