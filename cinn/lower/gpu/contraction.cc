@@ -186,15 +186,14 @@ class TileLowering {
                                 ? Values()
                                 : EmitValues(builder_, stage, point, load, MathFeatures());
       for (const fusion::Result& result : stage.results) {
-        written.emplace(result.destination.buffer,
-                        stage.is_contraction ? sum.Cast(result.dtype) : values[result.value]);
+        const ir::Value value =
+            stage.is_contraction ? sum.Cast(result.dtype) : values[result.value];
+        const auto& [buffer, offset] = result.destination;
+        written.emplace(buffer, value);
+        if (kernel.IsTile(buffer)) continue;
+        builder_.Store({block_.buffers[buffer], point.Locate(offset), ir::FirstLanes(point.lanes)},
+                       builder_.Splat(value, point.lanes));
       }
-    }
-    for (const auto& [buffer, value] : written) {
-      if (kernel.IsTile(buffer)) continue;
-      const Index offset = point.Locate(kernel.ResultIn(buffer)->destination.offset);
-      builder_.Store({block_.buffers[buffer], offset, ir::FirstLanes(point.lanes)},
-                     builder_.Splat(value, point.lanes));
     }
   }
 
