@@ -1,5 +1,6 @@
 // Matrix products.
 #include <algorithm>
+#include <numeric>
 
 #include "cinn/ops/families.h"
 
@@ -48,8 +49,8 @@ void CheckProduct(const OpCall& op, const Product& product) {
 Value Factor(Value operand, const Matrices& matrices, const Shape& domain, int64_t width_axis) {
   Shape shape = matrices.batch;
   shape.insert(shape.end(), {matrices.width, matrices.depth});
-  Axes axes;
-  for (int64_t axis = 0; axis < std::ssize(matrices.batch); ++axis) axes.push_back(axis);
+  Axes axes(matrices.batch.size());
+  std::iota(axes.begin(), axes.end(), 0);
   axes.insert(axes.end(), {width_axis, std::ssize(domain) - 1});
   if (!matrices.is_depth_last) {
     std::iter_swap(shape.rbegin(), shape.rbegin() + 1);

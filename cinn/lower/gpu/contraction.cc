@@ -45,6 +45,7 @@ class Accumulators {
 
   Values Read() const {
     Values values;
+    values.reserve(registers_.size());
     for (const int place : registers_) values.push_back(builder_.Read(place));
     return values;
   }
