@@ -98,37 +98,45 @@ Variable NetBuilder::Arange(Scalar start, Scalar stop, Scalar step, DType dtype)
 // Random numbers.
 
 // The stream keeps two ops with one seed from drawing the same values, or being merged.
-Variable NetBuilder::RecordRandom(std::string_view op, Attributes attrs) {
+std::vector<Variable> NetBuilder::RecordRandom(std::string_view op, std::vector<Variable> operands,
+                                               Attributes attrs) {
   attrs.emplace("stream", Scalar(builder_->num_random_ops));
-  const Variable result = Record(op, {}, std::move(attrs));
+  std::vector<Variable> results = RecordSeveral(op, std::move(operands), std::move(attrs));
   ++builder_->num_random_ops;
-  return result;
+  return results;
 }
 
 Variable NetBuilder::GaussianRandom(const Shape& shape, double mean, double std, Scalar seed,
                                     DType dtype) {
-  return RecordRandom(
-      "gaussian_random",
-      {{"shape", shape}, {"mean", mean}, {"std", std}, {"seed", seed}, {"dtype", dtype}});
+  const Attributes attrs = {
+      {"shape", shape}, {"mean", mean}, {"std", std}, {"seed", seed}, {"dtype", dtype}};
+  return RecordRandom("gaussian_random", {}, attrs).front();
 }
 
 Variable NetBuilder::UniformRandom(const Shape& shape, double min, double max, Scalar seed,
                                    DType dtype, int64_t diag_num, int64_t diag_step,
                                    double diag_val) {
-  return RecordRandom("uniform_random", {{"shape", shape},
-                                         {"min", min},
-                                         {"max", max},
-                                         {"seed", seed},
-                                         {"dtype", dtype},
-                                         {"diag_num", diag_num},
-                                         {"diag_step", diag_step},
-                                         {"diag_val", diag_val}});
+  const Attributes attrs = {{"shape", shape},         {"min", min},          {"max", max},
+                            {"seed", seed},           {"dtype", dtype},      {"diag_num", diag_num},
+                            {"diag_step", diag_step}, {"diag_val", diag_val}};
+  return RecordRandom("uniform_random", {}, attrs).front();
 }
 
 Variable NetBuilder::RandInt(const Shape& shape, int64_t min, int64_t max, Scalar seed,
                              DType dtype) {
-  return RecordRandom(
-      "randint", {{"shape", shape}, {"min", min}, {"max", max}, {"seed", seed}, {"dtype", dtype}});
+  const Attributes attrs = {
+      {"shape", shape}, {"min", min}, {"max", max}, {"seed", seed}, {"dtype", dtype}};
+  return RecordRandom("randint", {}, attrs).front();
+}
+
+std::vector<Variable> NetBuilder::Dropout(const Variable& x, double dropout_prob,
+                                          const std::string& dropout_implementation, bool is_test,
+                                          Scalar seed) {
+  return RecordRandom("dropout", {x},
+                      {{"dropout_prob", dropout_prob},
+                       {"dropout_implementation", dropout_implementation},
+                       {"is_test", is_test},
+                       {"seed", seed}});
 }
 
 }  // namespace cinn

@@ -122,7 +122,7 @@ class NetBuilder {
   Variable Popc(const Variable& x);
   /// @}
 
-  /// @name Binary ops
+  /// @name Add, subtract and multiply
   /// With `axis` -1 the operands broadcast as in NumPy. Otherwise the first dimension of the
   /// operand of lower rank lines up with dimension `axis` of the other.
   /// @{
@@ -131,6 +131,11 @@ class NetBuilder {
   Variable Subtract(const Variable& x, const Variable& y, int64_t axis = -1);
   Variable Multiply(const Variable& x, const Variable& y, int64_t axis = -1);
   Variable ElementwiseMul(const Variable& x, const Variable& y, int64_t axis = -1);
+  /// @}
+
+  /// @name Other binary ops
+  /// They broadcast in the same way.
+  /// @{
   /// Integers truncate toward zero. Here and in the next three ops, an integer divisor of 0
   /// gives 0.
   Variable Divide(const Variable& x, const Variable& y, int64_t axis = -1);
@@ -187,6 +192,24 @@ class NetBuilder {
   /// Returns {dx, dy}.
   std::vector<Variable> ElementwiseAddGrad(const Variable& dout, const Variable& x,
                                            const Variable& y, int64_t axis = -1);
+  /// @}
+
+  /// @name Quantised values
+  /// A stored int8 or uint8 value is the real one times its scale, which is finite and positive.
+  /// These ops compute in float64. They round a stored value to nearest even and saturate it, and
+  /// store NaN as 0.
+  /// @{
+  /// x * scale, for floats.
+  Variable Quantize(const Variable& x, double scale, DType dtype = kInt8);
+  /// x / scale.
+  Variable Dequantize(const Variable& x, double scale, DType dtype = kFloat32);
+  /// (x / scale_x + y / scale_y) * scale_out, in the dtype of x and y, which broadcast as in Add.
+  Variable QuantizedAdd(const Variable& x, const Variable& y, double scale_x, double scale_y,
+                        double scale_out, int64_t axis = -1);
+  Variable QuantizedSubtract(const Variable& x, const Variable& y, double scale_x, double scale_y,
+                             double scale_out, int64_t axis = -1);
+  Variable QuantizedMultiply(const Variable& x, const Variable& y, double scale_x, double scale_y,
+                             double scale_out, int64_t axis = -1);
   /// @}
 
   /// @name Reductions
@@ -386,6 +409,12 @@ class NetBuilder {
   /// In [min, max).
   Variable RandInt(const Shape& shape, int64_t min = 0, int64_t max = 0, Scalar seed = 0,
                    DType dtype = kInt64);
+  /// Returns {out, mask}. The mask is uint8, and 0 with probability `dropout_prob`. There `out` is
+  /// 0. Elsewhere it is x, or x / (1 - dropout_prob) with "upscale_in_train". With `is_test`, `out`
+  /// is that of DropoutInfer, and the mask is all 1.
+  std::vector<Variable> Dropout(const Variable& x, double dropout_prob = 0.5,
+                                const std::string& dropout_implementation = "downgrade_in_infer",
+                                bool is_test = false, Scalar seed = 0);
   /// @}
 
  private:
@@ -399,7 +428,8 @@ class NetBuilder {
                   const std::string& result_id = "");
   Variable RecordBinary(std::string_view op, const Variable& x, const Variable& y, int64_t axis);
   Variable RecordReduction(std::string_view op, const Variable& x, const Axes& axis, bool keepdim);
-  Variable RecordRandom(std::string_view op, Attributes attrs);
+  std::vector<Variable> RecordRandom(std::string_view op, std::vector<Variable> operands,
+                                     Attributes attrs);
 
   std::shared_ptr<Recorder> builder_;
 };

@@ -225,4 +225,35 @@ std::vector<Variable> NetBuilder::ElementwiseAddGrad(const Variable& dout, const
   return RecordSeveral("elementwise_add_grad", {dout, x, y}, {{"axis", axis}});
 }
 
+// Quantised values.
+
+Variable NetBuilder::Quantize(const Variable& x, double scale, DType dtype) {
+  return Record("quantize", {x}, {{"scale", scale}, {"dtype", dtype}});
+}
+
+Variable NetBuilder::Dequantize(const Variable& x, double scale, DType dtype) {
+  return Record("dequantize", {x}, {{"scale", scale}, {"dtype", dtype}});
+}
+
+Variable NetBuilder::QuantizedAdd(const Variable& x, const Variable& y, double scale_x,
+                                  double scale_y, double scale_out, int64_t axis) {
+  return Record(
+      "quantized_add", {x, y},
+      {{"scale_x", scale_x}, {"scale_y", scale_y}, {"scale_out", scale_out}, {"axis", axis}});
+}
+
+Variable NetBuilder::QuantizedSubtract(const Variable& x, const Variable& y, double scale_x,
+                                       double scale_y, double scale_out, int64_t axis) {
+  return Record(
+      "quantized_subtract", {x, y},
+      {{"scale_x", scale_x}, {"scale_y", scale_y}, {"scale_out", scale_out}, {"axis", axis}});
+}
+
+Variable NetBuilder::QuantizedMultiply(const Variable& x, const Variable& y, double scale_x,
+                                       double scale_y, double scale_out, int64_t axis) {
+  return Record(
+      "quantized_multiply", {x, y},
+      {{"scale_x", scale_x}, {"scale_y", scale_y}, {"scale_out", scale_out}, {"axis", axis}});
+}
+
 }  // namespace cinn

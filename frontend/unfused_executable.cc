@@ -11,11 +11,32 @@
 #include "cinn/ops/decompose.h"
 #include "cinn/passes/inspection.h"
 #include "cinn/passes/passes.h"
+#include "cinn/passes/rewriter.h"
 
 namespace cinn {
 namespace {
 
-constexpr std::string_view kRandomOps[] = {"gaussian_random", "randint", "uniform_random"};
+constexpr std::string_view kRandomOps[] = {"dropout_draw_mask", "gaussian_random", "randint",
+                                           "uniform_random"};
+
+// Afterwards no random op has an operand.
+Program WithMasksDrawnApart(const Program& program, const passes::Fetched& fetched) {
+  passes::Rewriter rewriter(program, fetched);
+  for (const Instruction& instruction : program.instructions()) {
+    if (instruction.op_type() != "dropout" || passes::CallOf(instruction).Flag("is_test")) {
+      rewriter.Keep(instruction);
+      continue;
+    }
+    const Variable& x = instruction.inputs().front();
+    Attributes attrs = instruction.attrs();
+    attrs.emplace("shape", x.shape());
+    const Variable mask = rewriter.Emit("dropout_draw_mask", {}, attrs);
+    const Variable result = rewriter.Emit("dropout_apply_mask", {x, mask}, attrs);
+    rewriter.Replace(instruction.outputs().front(), result);
+    rewriter.Replace(instruction.outputs().back(), mask);
+  }
+  return std::move(rewriter).Finish();
+}
 
 }  // namespace
 
@@ -29,7 +50,8 @@ UnfusedExecutable::UnfusedExecutable(const Program& program, const std::vector<V
   // A schedule, and so the order of a sum, depends on the dtype that it loads. Widening here too
   // keeps the results the same, bit for bit, whether or not the caller asked for AutoCast.
   const passes::Fetched fetched(outputs.begin(), outputs.end());
-  const Program needed = passes::AutoCast(passes::RemoveDead(program, fetched), fetched);
+  const Program needed =
+      WithMasksDrawnApart(passes::AutoCast(passes::RemoveDead(program, fetched), fetched), fetched);
 
   // Each call draws a new random key. In one step these share it, as in the fused program.
   std::vector<Instruction> draws;

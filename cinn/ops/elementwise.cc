@@ -1,6 +1,4 @@
 // Elementwise ops that take attributes, or more than two operands.
-#include <cmath>
-
 #include "cinn/ops/broadcasting.h"
 #include "cinn/ops/families.h"
 
@@ -45,27 +43,6 @@ Values DecomposeScale(prim::Builder& /*b*/, const OpCall& op, const Values& in) 
   const ScaleAttrs attrs(op);
   if (attrs.bias_after_scale) return {Plus(Times(in[0], attrs.scale), attrs.bias)};
   return {Times(Plus(in[0], attrs.bias), attrs.scale)};
-}
-
-double DropoutFactor(const OpCall& op) {
-  const double probability = op.Number("dropout_prob").ToDouble();
-  if (std::isnan(probability) || probability < 0 || probability > 1) {
-    throw op.Error("dropout_prob", "must be from 0 to 1, got ", probability);
-  }
-  const std::string& mode = op.Text("dropout_implementation");
-  if (mode == "downgrade_in_infer") return 1 - probability;
-  if (mode == "upscale_in_train") return 1;
-  throw op.Error("dropout_implementation",
-                 "must be 'downgrade_in_infer' or 'upscale_in_train', got '", mode, "'");
-}
-
-Types InferDropout(const OpCall& op) {
-  DropoutFactor(op);
-  return {op.Type(0)};
-}
-
-Values DecomposeDropout(prim::Builder& /*b*/, const OpCall& op, const Values& in) {
-  return {Times(in[0], DropoutFactor(op))};
 }
 
 Types InferSelect(const OpCall& op) {
@@ -153,11 +130,6 @@ constexpr OpDef kOps[] = {
      .dtypes = kNumbers,
      .infer = InferScale,
      .decompose = DecomposeScale},
-    {.name = "dropout_infer",
-     .operands = {"x"},
-     .dtypes = kFloats,
-     .infer = InferDropout,
-     .decompose = DecomposeDropout},
     {.name = "select",
      .operands = {"condition", "true_value", "false_value"},
      .dtypes = kBoolOnly,

@@ -85,6 +85,14 @@ void BindRandomOps(NetBuilderClass& builder) {
            "dtype"_a = "int64",
            seeded("Uniform int32 or int64 values in [min, max), which must not be empty, and must "
                   "fit the dtype.")
+               .c_str())
+      .def("dropout", &NetBuilder::Dropout, "x"_a, "dropout_prob"_a = 0.5,
+           "dropout_implementation"_a = "downgrade_in_infer", "is_test"_a = false, "seed"_a = 0,
+           seeded(
+               "[out, mask] for floats. The mask is uint8, and each element is 0 with probability "
+               "`dropout_prob`, and else 1. Where it is 0, `out` is 0, even if x is infinite or "
+               "NaN. Elsewhere `out` is x, or x / (1 - dropout_prob) with \"upscale_in_train\".\n\n"
+               "With `is_test`, `out` is that of `dropout_infer`, and the mask is all 1.")
                .c_str());
 }
 

@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "cinn/common/text.h"
 #include "python/bindings/net_builder.h"
 
@@ -67,12 +69,44 @@ constexpr const char* kBroadcastingDoc =
     "dimension of the operand of lower rank lines up with dimension `axis` of the other: [2, 3, 4] "
     "and [3] combine with `axis` 1.";
 
+// An op that any scale turns into its quantised form.
+struct ScalableOp {
+  const char* name;
+  decltype(&NetBuilder::Add) plain;
+  decltype(&NetBuilder::QuantizedAdd) quantized;
+  const char* doc;
+};
+
+constexpr ScalableOp kScalableOps[] = {
+    {"add", &NetBuilder::Add, &NetBuilder::QuantizedAdd, "x + y."},
+    {"elementwise_add", &NetBuilder::ElementwiseAdd, &NetBuilder::QuantizedAdd,
+     "x + y, the same as `add`."},
+    {"subtract", &NetBuilder::Subtract, &NetBuilder::QuantizedSubtract, "x - y."},
+    {"multiply", &NetBuilder::Multiply, &NetBuilder::QuantizedMultiply, "x * y, or AND for bools."},
+    {"elementwise_mul", &NetBuilder::ElementwiseMul, &NetBuilder::QuantizedMultiply,
+     "x * y, the same as `multiply`."},
+};
+
+constexpr const char* kScalesDoc =
+    "Giving any scale makes the op quantised, and the other scales are then 1. x and y must be "
+    "int8 or uint8, and stand for x / scale_x and y / scale_y. The op is applied to those in "
+    "float64, and its result is stored as `quantize` does with `scale_out`. With no scale, "
+    "integers wrap.";
+
+void BindScalableOp(NetBuilderClass& builder, const ScalableOp& op) {
+  using Scale = std::optional<double>;
+  const auto record = [&op](NetBuilder& self, const Variable& x, const Variable& y, int64_t axis,
+                            Scale scale_x, Scale scale_y, Scale scale_out) {
+    if (!scale_x && !scale_y && !scale_out) return (self.*op.plain)(x, y, axis);
+    return (self.*op.quantized)(x, y, scale_x.value_or(1), scale_y.value_or(1),
+                                scale_out.value_or(1), axis);
+  };
+  const std::string doc = Cat(op.doc, "\n\n", kBroadcastingDoc, "\n\n", kScalesDoc);
+  builder.def(op.name, record, "x"_a, "y"_a, "axis"_a = -1, py::kw_only(), "scale_x"_a = py::none(),
+              "scale_y"_a = py::none(), "scale_out"_a = py::none(), doc.c_str());
+}
+
 constexpr Op<const Variable&, const Variable&, int64_t> kBinaryOps[] = {
-    {"add", &NetBuilder::Add, "x + y."},
-    {"elementwise_add", &NetBuilder::ElementwiseAdd, "x + y, the same as `add`."},
-    {"subtract", &NetBuilder::Subtract, "x - y."},
-    {"multiply", &NetBuilder::Multiply, "x * y, or AND for bools."},
-    {"elementwise_mul", &NetBuilder::ElementwiseMul, "x * y, the same as `multiply`."},
     {"divide", &NetBuilder::Divide,
      "x / y. Integers stay integers, and truncate toward zero. An integer divisor of 0 gives 0, "
      "and the least integer divided by -1 wraps."},
@@ -119,6 +153,12 @@ void BindOtherElementwiseOps(NetBuilderClass& builder) {
            "From a float to an integer it truncates, and NaN gives 0. Beyond the range of int32, "
            "int64 or the top of uint64 it saturates. Other integer dtypes wrap the int32 result, "
            "or the int64 one for uint32 and negative values of uint64.")
+      .def("quantize", &NetBuilder::Quantize, "x"_a, "scale"_a, "dtype"_a = "int8",
+           "Floats to int8 or uint8: x * scale in float64, rounded to nearest even and saturated. "
+           "NaN gives 0. `scale` must be finite and positive.")
+      .def("dequantize", &NetBuilder::Dequantize, "x"_a, "scale"_a, "dtype"_a = "float32",
+           "int8 or uint8 to floats: x / scale in float64, rounded to `dtype`. `scale` must be "
+           "finite and positive.")
       .def("bitcast_convert", &NetBuilder::BitcastConvert, "x"_a, "dtype"_a,
            "Reinterprets the little-endian bytes of any dtype. A dtype r times narrower appends a "
            "dimension r, and one r times wider drops a last dimension r.")
@@ -153,6 +193,7 @@ void BindOtherElementwiseOps(NetBuilderClass& builder) {
 
 void BindElementwiseOps(NetBuilderClass& builder) {
   for (const auto& op : kUnaryOps) builder.def(op.name, op.record, "x"_a, op.doc);
+  for (const ScalableOp& op : kScalableOps) BindScalableOp(builder, op);
   for (const auto& op : kBinaryOps) {
     const std::string doc = Cat(op.doc, "\n\n", kBroadcastingDoc);
     builder.def(op.name, op.record, "x"_a, "y"_a, "axis"_a = -1, doc.c_str());

@@ -275,11 +275,56 @@ class NetBuilder:
     def bitwise_not(self, x: Variable) -> Variable: ...
     def clz(self, x: Variable) -> Variable: ...
     def popc(self, x: Variable) -> Variable: ...
-    def add(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
-    def elementwise_add(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
-    def subtract(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
-    def multiply(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
-    def elementwise_mul(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
+    def add(
+        self,
+        x: Variable,
+        y: Variable,
+        axis: SupportsIndex = -1,
+        *,
+        scale_x: _Number | None = None,
+        scale_y: _Number | None = None,
+        scale_out: _Number | None = None,
+    ) -> Variable: ...
+    def elementwise_add(
+        self,
+        x: Variable,
+        y: Variable,
+        axis: SupportsIndex = -1,
+        *,
+        scale_x: _Number | None = None,
+        scale_y: _Number | None = None,
+        scale_out: _Number | None = None,
+    ) -> Variable: ...
+    def subtract(
+        self,
+        x: Variable,
+        y: Variable,
+        axis: SupportsIndex = -1,
+        *,
+        scale_x: _Number | None = None,
+        scale_y: _Number | None = None,
+        scale_out: _Number | None = None,
+    ) -> Variable: ...
+    def multiply(
+        self,
+        x: Variable,
+        y: Variable,
+        axis: SupportsIndex = -1,
+        *,
+        scale_x: _Number | None = None,
+        scale_y: _Number | None = None,
+        scale_out: _Number | None = None,
+    ) -> Variable: ...
+    def elementwise_mul(
+        self,
+        x: Variable,
+        y: Variable,
+        axis: SupportsIndex = -1,
+        *,
+        scale_x: _Number | None = None,
+        scale_y: _Number | None = None,
+        scale_out: _Number | None = None,
+    ) -> Variable: ...
     def divide(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
     def floor_divide(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
     def mod(self, x: Variable, y: Variable, axis: SupportsIndex = -1) -> Variable: ...
@@ -337,6 +382,8 @@ class NetBuilder:
         self, x: Variable, scale: _Number = 1.0, bias: _Number = 0.0, bias_after_scale: bool = True
     ) -> Variable: ...
     def cast(self, x: Variable, dtype: _DType) -> Variable: ...
+    def quantize(self, x: Variable, scale: _Number, dtype: _DType = "int8") -> Variable: ...
+    def dequantize(self, x: Variable, scale: _Number, dtype: _DType = "float32") -> Variable: ...
     def bitcast_convert(self, x: Variable, dtype: _DType) -> Variable: ...
     def select(
         self, condition: Variable, true_value: Variable, false_value: Variable
@@ -355,6 +402,14 @@ class NetBuilder:
     def clip(
         self, x: Variable, min: _Number | None = None, max: _Number | None = None
     ) -> Variable: ...
+    def dropout(
+        self,
+        x: Variable,
+        dropout_prob: _Number = 0.5,
+        dropout_implementation: str = "downgrade_in_infer",
+        is_test: bool = False,
+        seed: SupportsIndex = 0,
+    ) -> list[Variable]: ...
     def dropout_infer(
         self,
         x: Variable,

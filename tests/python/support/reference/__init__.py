@@ -10,6 +10,7 @@ from support.reference.linear_systems import LinearSystemOps
 from support.reference.normalization import NormalizationOps
 from support.reference.ordering import OrderingOps
 from support.reference.pooling import PoolingOps
+from support.reference.quantized import QuantizedOps
 from support.reference.random import RandomOps
 from support.reference.reductions import ReductionOps
 from support.reference.resize import ResizeOps
@@ -19,6 +20,7 @@ from support.reference.views import ViewOps
 
 class NumpyBuilder(
     UnaryOps,
+    QuantizedOps,  # Before BinaryOps, some of whose methods it extends.
     BinaryOps,
     DenseOps,
     ElementwiseOps,

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from support.reference.casts import cast, widen_half
+
 _SPREAD = 0x9E3779B97F4A7C15
 
 
@@ -80,3 +82,22 @@ class RandomOps:
         digits = self._words(shape, seed, 2 if max - min < 2**32 else 4)
         fraction = sum(digit.astype(object) << 32 * place for place, digit in enumerate(digits))
         return (min + (fraction * (max - min) >> 32 * len(digits))).astype(dtype).reshape(shape)
+
+    def dropout(
+        self,
+        x,
+        dropout_prob=0.5,
+        dropout_implementation="downgrade_in_infer",
+        is_test=False,
+        seed=0,
+    ):
+        if is_test:
+            self._streams += 1
+            out = self.dropout_infer(x, dropout_prob, dropout_implementation)
+            return [out, np.ones(x.shape, np.uint8)]
+        bits = _interleave(*self._words(x.shape, seed, 2, for_pairs=True), x.shape)
+        is_kept = (bits.astype(np.int64) >= round(dropout_prob * 2**32)).reshape(x.shape)
+        kept = widen_half(x)
+        if dropout_implementation == "upscale_in_train":
+            kept = kept / kept.dtype.type(1 - dropout_prob)
+        return [cast(np.where(is_kept, kept, 0), x.dtype), np.array(is_kept, np.uint8)]
