@@ -25,6 +25,9 @@ Program MakeBroadcastsExplicit(const Program& program, const Fetched& fetched);
 // Drops the instructions whose result is their operand.
 Program RemoveNoOps(const Program& program, const Fetched& fetched);
 
+// Turns each inference dropout into a scale or into nothing, unless its mask is read or fetched.
+Program RemoveInferenceDropouts(const Program& program, const Fetched& fetched);
+
 // Drops the instructions that no fetched variable needs.
 Program RemoveDead(const Program& program, const Fetched& fetched);
 

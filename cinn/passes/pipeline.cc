@@ -28,6 +28,7 @@ constexpr NamedPass kPasses[] = {
     {"TransposeCollapsing", CollapseTransposes},
     {"TransposeFoldingInput", FoldMatmulOperands},
     {"TransposeFoldingOutput", FoldMatmulResults},
+    {"delete_dropout_op_pass", RemoveInferenceDropouts},
 
     {.name = "FusionMergePass", .fuses = true},
     {.name = "OpFusionPass", .fuses = true},
@@ -69,6 +70,7 @@ std::vector<std::string> DefaultNames() {
 std::vector<std::string> DefaultProgramPassNames() {
   return {
       "DeadCodeEliminate",  // First: an unused instruction would keep its operands from folding.
+      "delete_dropout_op_pass",  // Before the passes that drop or fold the scales that it leaves.
       "AutoCast",
       "Decomposer",
       "RemoveIdentity",
