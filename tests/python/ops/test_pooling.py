@@ -1,8 +1,11 @@
 """`pool2d` and `pool2d_grad`. Averages are summed in order, so they are compared exactly."""
 
+import re
+
 import numpy as np
 import pytest
 
+import cinn
 from support.compare import EQUAL, rounding_tolerance
 from support.dtypes import FLOATS
 from support.pooling_cases import POOLINGS, images
@@ -109,6 +112,39 @@ def test_fused_with_neighbours():
         return b.abs(b.pool2d(b.scale(pooled, -2.0), "avg", [2], [1], [1, 0]))
 
     check(program, images("float32", (11, 13), "NHWC"), tolerance=EQUAL)
+
+
+def listing(stage, size, **keywords):
+    """Of both poolings with two gradients each, so that there is much to share."""
+
+    def program(b, x):
+        results = []
+        for pooling_type in ("max", "avg"):
+            y = b.pool2d(x, pooling_type, **keywords)
+            results += [b.pool2d_grad(x, y, dy, pooling_type, **keywords) for dy in (y, b.abs(y))]
+        return results
+
+    built, signature = record(program, np.empty([1, 1, size, size], "float32"))
+    return cinn.explain(built, **signature, stage=stage)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"kernel_size": [31], "padding": [15, 15]},
+        {"kernel_size": [31], "stride": [2], "ceil_mode": True},
+        {"kernel_size": [301], "stride": [3], "padding": [200, 200]},
+        {"kernel_size": [7, 193], "adaptive": True},
+    ],
+)
+def test_no_buffer_grows_with_the_window(keywords):
+    sizes = re.findall(r"b\d+: \w+\[(\d+)\]", listing("schedule", 200, **keywords))
+    assert 200**2 <= max(map(int, sizes)) <= 2 * 200**2
+
+
+def test_code_does_not_grow_with_the_window():
+    small, large = (listing("ir", 4000, kernel_size=[k], padding=[k // 2] * 2) for k in (35, 1001))
+    assert large.count("\n") < 2 * small.count("\n")
 
 
 @pytest.mark.parametrize(
