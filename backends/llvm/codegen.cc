@@ -209,7 +209,8 @@ class KernelEmitter {
     } else if (address.mask != ir::FirstLanes(type.lanes)) {
       access = b_.CreateMaskedStore(value, pointer, kUnaligned, Mask(address.mask, type.lanes));
     } else if (store.is_streaming) {
-      access = b_.CreateAlignedStore(value, pointer, llvm::Align(type.lanes * SizeOf(type.dtype)));
+      const int bytes = type.lanes * SizeOf(type.dtype);
+      access = b_.CreateAlignedStore(value, pointer, llvm::Align(std::min(bytes, vector_bytes_)));
       access->setMetadata(
           llvm::LLVMContext::MD_nontemporal,
           llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));

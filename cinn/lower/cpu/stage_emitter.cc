@@ -56,10 +56,13 @@ void StageEmitter::StoreResult(const fusion::Result& result, const Point& point,
 
 void StageEmitter::EmitPrefetches(const std::vector<Point>& group) const {
   for (const fusion::Access& line : schedule_.prefetches) {
-    const int vector_bytes = schedule_.lanes * SizeOf(builder_.buffer(line.buffer).dtype);
-    const size_t vectors_per_line = std::max(1, schedule::kCacheLineBytes / vector_bytes);
+    const int line_length = schedule::kCacheLineBytes / SizeOf(builder_.buffer(line.buffer).dtype);
+    const size_t vectors_per_line = std::max(1, line_length / schedule_.lanes);
     for (size_t member = 0; member < group.size(); member += vectors_per_line) {
-      builder_.Prefetch(line.buffer, group[member].Locate(line.offset).Substitute(ir::kLane, 0));
+      const Index first = group[member].Locate(line.offset).Substitute(ir::kLane, 0);
+      for (int lane = 0; lane < schedule_.lanes; lane += line_length) {
+        builder_.Prefetch(line.buffer, first + lane);
+      }
     }
   }
 }

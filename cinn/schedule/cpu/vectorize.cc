@@ -27,32 +27,24 @@ constexpr double kCheckCost = 6;
 // Bounds the code of a loop body that is unrolled so that its shuffles become constant.
 constexpr int kMaxUnrolledCost = 256;
 
-// The bytes of each value that limit the lanes. A gather takes its index in 32 bits, and costs far
-// more than computing that in two registers.
-std::vector<int> LimitingWidths(const Stage& stage) {
-  std::vector<int> widths(stage.values.size());
-  std::vector<bool> is_index(stage.values.size());
-  for (size_t position = widths.size(); position-- > 0;) {
-    const fusion::Value& value = stage.values[position];
-    widths[position] = std::min(SizeOf(value.dtype), is_index[position] ? 4 : 8);
-    if (!is_index[position] && !std::holds_alternative<fusion::Gather>(value.kind)) continue;
-    for (const int operand : value.operands()) is_index[operand] = true;
-  }
-  return widths;
+// A 64-bit integer is usually an index or a counter. Two registers for it cost less than halving
+// the lanes of everything else, and hide the latency of its products.
+int LimitingWidth(DType dtype) {
+  return IsInteger(dtype) ? std::min(SizeOf(dtype), 4) : SizeOf(dtype);
 }
 
 // A value that stays put along `axes` is a scalar, so its width does not matter.
 int NativeLanes(const Stage& stage, std::initializer_list<int> axes, const CpuInfo& cpu) {
-  const std::vector<int> widths = LimitingWidths(stage);
   int widest = 1;
   for (const int axis : axes) {
     const std::vector<bool> varies = stage.VaryingValues(axis);
     for (size_t position = 0; position < varies.size(); ++position) {
-      if (varies[position]) widest = std::max(widest, widths[position]);
+      if (varies[position]) widest = std::max(widest, LimitingWidth(stage.values[position].dtype));
     }
   }
   for (const fusion::Result& result : stage.results) {
-    widest = std::max(widest, SizeOf(stage.values[result.value].dtype));
+    const DType dtype = stage.values[result.value].dtype;
+    widest = std::max(widest, result.combiner ? SizeOf(dtype) : LimitingWidth(dtype));
   }
   return cpu.vector_bytes / widest;
 }
