@@ -1,6 +1,5 @@
 #include "cinn/compile/planning.h"
 
-#include <algorithm>
 #include <map>
 
 #include "cinn/runtime/workspace.h"
@@ -11,6 +10,10 @@ namespace {
 using fusion::BufferId;
 using Role = fusion::Buffer::Role;
 
+BufferId WholeOf(const fusion::KernelGraph& graph, BufferId id) {
+  return graph.buffers[id].role == Role::kPart ? graph.buffers[id].position : id;
+}
+
 // Returns the offset of each temporary, and sets the plan's workspace size.
 std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
                                              const std::vector<StepArguments>& steps,
@@ -19,9 +22,10 @@ std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
   std::vector<Lifetime> lifetimes;
   for (int step = 0; step < steps.size(); ++step) {
     for (const BufferId argument : steps[step]) {
-      const fusion::Buffer& buffer = graph.buffers[argument];
+      const BufferId whole = WholeOf(graph, argument);
+      const fusion::Buffer& buffer = graph.buffers[whole];
       if (buffer.role != Role::kTemporary) continue;
-      const auto [entry, is_new] = positions.try_emplace(argument, lifetimes.size());
+      const auto [entry, is_new] = positions.try_emplace(whole, lifetimes.size());
       if (is_new) lifetimes.push_back({buffer.type.num_bytes(), step, step});
       lifetimes[entry->second].last_step = step;
     }
@@ -57,7 +61,10 @@ ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
   };
   for (const StepArguments& arguments : steps) {
     Step& step = plan.steps.emplace_back();
-    std::ranges::transform(arguments, std::back_inserter(step.arguments), location_of);
+    for (const BufferId argument : arguments) {
+      step.arguments.push_back(location_of(WholeOf(graph, argument)));
+      step.arguments.back().start = graph.buffers[argument].start;
+    }
   }
   return plan;
 }

@@ -1,5 +1,6 @@
 #include "cinn/fusion/fuse.h"
 
+#include "cinn/fusion/parts.h"
 #include "cinn/fusion/stages.h"
 #include "cinn/fusion/tiles.h"
 
@@ -12,8 +13,10 @@ KernelGraph Fuse(prim::Graph graph, const Advice& advice) {
   // After grouping, so that sibling reductions share one pass and their consumers the second.
   SplitReductions(kernels,
                   [&](const Kernel& kernel) { return advice.choose_split(closed(kernel)); });
-  // Last: only now is it known which kernels read each temporary.
+  // Only now is it known which kernels read each temporary.
   ShrinkTemporaries(kernels, advice.max_tile_bytes);
+  // Last: it hides which kernels write a buffer.
+  AddressParts(kernels);
   return kernels;
 }
 

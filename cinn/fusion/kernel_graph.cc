@@ -15,6 +15,7 @@ std::string Describe(const Buffer& buffer) {
     case Buffer::Role::kConstant: return "constant";
     case Buffer::Role::kRandomKey: return "random key";
     case Buffer::Role::kIndexFault: return "index fault";
+    case Buffer::Role::kPart: return Cat("b", buffer.position, " from byte ", buffer.start);
     case Buffer::Role::kTile: return "tile";
     case Buffer::Role::kTemporary:
     case Buffer::Role::kUnused: break;

@@ -19,12 +19,14 @@ struct Buffer {
     kIndexFault,  // Receives an index that is out of range.
     kTemporary,   // Passes between kernels.
     kTile,        // Passes between stages, and holds the elements of one outer point.
+    kPart,        // The bytes of another buffer from `start` on.
     kUnused,      // Fusion left nothing to store.
   };
 
   Role role;
   TensorType type;
-  int position = 0;  // Among the inputs, outputs, constants or index checks.
+  int position = 0;  // Among the inputs, outputs, constants or index checks. Of a part, the whole.
+  int64_t start = 0;
 };
 
 // Why a kernel was not fused with another that writes or also reads one of its operands.

@@ -30,7 +30,9 @@ void ExecutionPlan::Launch(const void* const* input_data, void* const* output_da
   std::vector<void*>& arguments = reused;
   for (const Step& step : steps) {
     arguments.clear();
-    for (const Location location : step.arguments) arguments.push_back(address_of(location));
+    for (const Location location : step.arguments) {
+      arguments.push_back(static_cast<std::byte*>(address_of(location)) + location.start);
+    }
     step.launcher->Launch(arguments.data(), stream);
   }
 }

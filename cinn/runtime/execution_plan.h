@@ -28,6 +28,7 @@ struct Location {
   // In the list of inputs, outputs or constants, or of the state's words. In the workspace, a byte
   // offset.
   int64_t position;
+  int64_t start = 0;  // Bytes to skip from there.
 };
 
 struct Step {

@@ -42,6 +42,18 @@ TEST(DriverTest, EqualKernelsShareCodeAndTemporariesShareSpace) {
       test::IsIdentical(test::Generate({kFloat32, {1024}}, [](int64_t i) { return i + 4000; })));
 }
 
+TEST(DriverTest, EqualPartsOfAConcatShareCode) {
+  prim::Builder b;
+  std::vector<Value> pieces;
+  pieces.reserve(1000);
+  for (int i = 0; i < 1000; ++i) pieces.push_back(b.Input({kFloat32, {2, 24}}));
+  const Value whole = b.Concat(pieces, 0);
+  const auto plan = CompileGraph(std::move(b).Finish({whole}), HostBackend());
+
+  ASSERT_GT(plan->steps.size(), 1);
+  for (const Step& step : plan->steps) EXPECT_EQ(step.launcher, plan->steps.front().launcher);
+}
+
 TEST(DriverTest, OnlySmallProgramsAreBrief) {
   EXPECT_TRUE(CompileGraph(AddRepeatedly(1, 1, 1000), HostBackend())->is_brief);
   EXPECT_FALSE(CompileGraph(AddRepeatedly(1, 1, 1000000), HostBackend())->is_brief);
