@@ -20,14 +20,16 @@ struct ArgSort {
   bool is_descending;
 };
 
-// The running sums of x[outer, n, inner] along its middle axis.
+// The running sums of x[outer, n, inner] along its middle axis. x is no half.
 struct RunningSum {
   bool is_exclusive;
   bool is_reversed;
 };
 
-// Updates x[outer, n, inner] with updates[outer, m, inner], at the m int64 positions along its
-// middle axis, which are in range. The result is as if they were taken in order.
+// Updates x[outer, n, inner] with updates[outer, m, inner], at m positions along its middle axis,
+// as if they were taken in order. The positions have any integer dtype. A negative one counts from
+// the end, and one out of range is skipped. A fourth operand, which holds their check, is not read.
+// Halves cannot be added.
 struct Scatter {
   bool adds;
 };
