@@ -18,6 +18,7 @@ void CallState::CheckIndices() const {
     if (index == 0) continue;
     const IndexCheck& check = plan_.index_checks[position];
     throw IndexOutOfRange(Cat(check.op, ": argument '", check.argument, "' holds ", index,
+                              index == INT64_MAX ? " or more" : "",
                               ", which is out of range for an axis of length ", check.extent));
   }
 }

@@ -103,7 +103,7 @@ class Planner {
     plan_.columns = InTask(vectors.axes);
     plan_.row_axis = tile_.row_axis;
     plan_.tile_rows = tile_.rows;
-    PlanDepth();
+    PlanDepth(RunDepth(contraction));
     PlanScalars(scalars);
     PlanVectors(vectors);
     PlanSums(SumType(contraction));
@@ -132,10 +132,10 @@ class Planner {
   }
 
   // Leaves the stage reducing over one block.
-  void PlanDepth() {
+  void PlanDepth(int64_t run_depth) {
     std::vector<Axis>& reduced = stage_.reduced;
     const size_t first_in_run =
-        TakeDepth(kernel_, stage_, std::min(kMaxRunDepth, tile_.block_depth), 0);
+        TakeDepth(kernel_, stage_, std::min(run_depth, tile_.block_depth), 0);
     const auto in_run = std::ssize(reduced) - static_cast<ptrdiff_t>(first_in_run);
     // A block may be a little deeper than planned, since runs come out a little long.
     const auto first_in_block =

@@ -30,12 +30,26 @@ constexpr double kTransposeCyclesPerVector = 6;
 constexpr double kScatteredCycles = 1.5;
 // A load that no prefetcher foresees waits for memory, though a few do so together.
 constexpr double kUnforeseenLoadCycles = 20;
-constexpr int64_t kMinBlockDepth = 128;
+constexpr int64_t kMinBlockDepth = 256;
 constexpr int64_t kMaxBlockDepth = 1024;
+constexpr int64_t kRunDepth = 384;
+// In a long sum, this is about as accurate as adding pairwise.
+constexpr int64_t kRunDepthOfLongSums = 64;
+constexpr int64_t kLongPiece = 2048;
 constexpr int kMaxVectors = 6;
 constexpr int kMaxRows = 14;
 
 double Real(int64_t count) { return static_cast<double>(count); }
+
+// Each outer point has tiles of its own. Shows that in the offsets, as if they were stacked.
+fusion::Stage WithTilesStacked(const fusion::ClosedKernel& kernel, fusion::Stage stage) {
+  stage.ForEachAccess([&](fusion::Access& access) {
+    if (!kernel.IsTile(access.buffer)) return;
+    access.offset =
+        access.offset + fusion::PointNumber(kernel.outer) * kernel.buffers[access.buffer].size;
+  });
+  return stage;
+}
 
 Factor Describe(const fusion::ClosedKernel& kernel, const fusion::Stage& stage, int value) {
   const fusion::Stage cone = fusion::ConeOf(stage, value);
@@ -104,7 +118,7 @@ class Option {
                   Real(vectors) / kVectorsPerCycleFromL2});
     // Between tiles that the multipliers limit, fewer loads are better.
     return (step + loads / 32) * Real(depth_) +
-           (kTileStartCycles + products) * Real(CeilDiv(depth_, kMaxRunDepth));
+           (kTileStartCycles + products) * Real(CeilDiv(depth_, RunDepth(contraction_)));
   }
 
   // Rows that are a multiple of a cache way apart evict each other.
@@ -242,10 +256,11 @@ std::optional<int64_t> Factor::Stride(int axis) const {
   return source->offset.Stride(axis);
 }
 
-Contraction::Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& stage)
-    : reduced(stage.reduced),
-      result(stage.results.front()),
-      dtype(stage.values[result.value].dtype) {
+Contraction::Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel)
+    : reduced(in_kernel.reduced) {
+  const fusion::Stage stage = WithTilesStacked(kernel, in_kernel);
+  result = stage.results.front();
+  dtype = stage.values[result.value].dtype;
   const std::vector<int>& operands =
       std::get<fusion::Map>(stage.values[result.value].kind).operands;
   factors = {Describe(kernel, stage, operands[0]), Describe(kernel, stage, operands[1])};
@@ -280,10 +295,15 @@ double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage
   return Real(NumPoints(kernel.outer)) * Real(NumPoints(stage.loops())) / lanes / kMulAddsPerCycle;
 }
 
+int64_t RunDepth(const Contraction& contraction) {
+  const int64_t depth = NumPoints(contraction.reduced);
+  const bool is_piece = contraction.result.dtype != contraction.dtype;
+  const bool is_long = depth > (is_piece ? kLongPiece : kRunDepth * kMaxNarrowSteps);
+  return is_long && contraction.dtype == kFloat32 ? kRunDepthOfLongSums : kRunDepth;
+}
+
 DType SumType(const Contraction& contraction) {
-  const bool is_long = CeilDiv(NumPoints(contraction.reduced), kMaxRunDepth) > kMaxNarrowSteps;
-  return is_long ? fusion::WideAccumulatorType(ScalarOp::kAdd, contraction.dtype)
-                 : contraction.dtype;
+  return RunDepth(contraction) == kRunDepthOfLongSums ? kFloat64 : contraction.dtype;
 }
 
 }  // namespace cinn::schedule

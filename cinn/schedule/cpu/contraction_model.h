@@ -25,7 +25,7 @@ struct Factor {
 
 // A contraction stage by the roles of its axes, the kernel's outer ones included.
 struct Contraction {
-  Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& stage);
+  Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel);
 
   std::array<Factor, 2> factors;
   std::vector<fusion::Axis> batch;
@@ -63,7 +63,7 @@ double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage
                         const CpuInfo& cpu);
 
 // Sums stay in registers for a run of at most so many terms, which bounds their rounding error.
-inline constexpr int64_t kMaxRunDepth = 384;
+int64_t RunDepth(const Contraction& contraction);
 
 // The dtype in which the sums of runs are added up.
 DType SumType(const Contraction& contraction);

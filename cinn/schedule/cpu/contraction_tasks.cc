@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <set>
 
 #include "cinn/common/arithmetic.h"
@@ -124,9 +125,9 @@ class Search {
   // The results that a task writes without a gap.
   int64_t RunOfResults(const TaskExtents& task) const {
     int64_t run = NumPoints(kernel_.stages.back().inner);
-    for (auto axis = kernel_.outer.rbegin(); axis != kernel_.outer.rend(); ++axis) {
-      run *= task.at(axis->id);
-      if (task.at(axis->id) < axis->extent) break;
+    for (const Axis& axis : std::views::reverse(kernel_.outer)) {
+      run *= task.at(axis.id);
+      if (task.at(axis.id) < axis.extent) break;
     }
     return run;
   }
@@ -146,7 +147,7 @@ class Search {
       if (&stage != &kernel_.stages.back()) result_bytes = std::max(result_bytes, bytes);
       if (!stage.is_contraction) {
         cycles += vectors * stage.cost() / 2;
-      } else if (const auto tile = ChooseRegisterTile(InTiles(*contraction++, task), task, cpu_)) {
+      } else if (const auto tile = ChooseRegisterTile(*contraction++, task, cpu_)) {
         cycles += tile->cycles;
         if (tile->block_depth < NumPoints(stage.reduced))
           result_bytes = std::max(result_bytes, bytes);
@@ -160,17 +161,6 @@ class Search {
     // The operands that stream past need room as well.
     const double held = (result_bytes + Real(held_bytes)) / (0.5 * Real(cpu_.l2_bytes));
     return cycles * (1 + 0.15 * std::clamp(held - 1, 0.0, 8.0));
-  }
-
-  // A tile gets its layout when the axes move in, the last one first.
-  Contraction InTiles(Contraction contraction, const TaskExtents& task) const {
-    fusion::Access& destination = contraction.result.destination;
-    if (!kernel_.IsTile(destination.buffer) || kernel_.buffers[destination.buffer].size > 1)
-      return contraction;
-    for (const Axis& axis : kernel_.outer) {
-      if (task.at(axis.id) > 1) destination.offset = axis.variable();
-    }
-    return contraction;
   }
 
   const ClosedKernel& kernel_;
@@ -188,9 +178,9 @@ bool HasContraction(const fusion::Kernel& kernel) {
 BlockedCost BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
   const auto [task, cost] = Search(kernel, cpu).Best();
   const std::vector<Axis> outer = kernel.outer;
-  for (auto axis = outer.rbegin(); axis != outer.rend(); ++axis) {
-    const int64_t length = task.at(axis->id);
-    if (length > 1) MovePiecesInward(kernel, axis->id, length, TileLayout::kStacked);
+  for (const Axis& axis : std::views::reverse(outer)) {
+    const int64_t length = task.at(axis.id);
+    if (length > 1) MovePiecesInward(kernel, axis.id, length, TileLayout::kStacked);
   }
   return cost;
 }
@@ -201,7 +191,10 @@ std::optional<fusion::Split> SplitContraction(const ClosedKernel& kernel, const 
   const int64_t pieces = std::min(NumPoints(first.reduced) / kMinSplitPiece, kMaxSplitPieces);
   const bool has_few_results = results * SizeOf(kFloat64) <= cpu.l2_bytes / 2;
   if (!has_few_results || pieces < kCores || !CanSplit(kernel)) return std::nullopt;
-  return SplitInto(kernel, pieces);
+  std::optional<fusion::Split> split = SplitInto(kernel, pieces);
+  // A piece is cut again into runs, which must divide it.
+  if (split) split->length = static_cast<int64_t>(std::bit_floor<uint64_t>(split->length));
+  return split;
 }
 
 }  // namespace cinn::schedule

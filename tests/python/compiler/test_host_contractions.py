@@ -101,6 +101,15 @@ def test_results_do_not_depend_on_the_number_of_threads():
     np.testing.assert_array_equal(*results)
 
 
+@pytest.mark.parametrize(("side", "depth"), [(12, 200_003), (270, 30_011)])
+def test_long_sums_with_cancellation_are_about_as_accurate_as_pairwise_ones(side, depth):
+    x, y = np.random.default_rng(0).standard_normal((2, side, depth), np.float32)
+    (result,) = compile_program(lambda b, x, y: b.matmul(x, y, transpose_y=True), x, y)(x, y)
+    exact = x[:12].astype(np.float64) @ y[:12].astype(np.float64).T
+    pairwise = (x[:12, None] * y[:12]).sum(-1)
+    assert np.linalg.norm(result[:12, :12] - exact) <= 1.5 * np.linalg.norm(pairwise - exact)
+
+
 def unallocated(*shape):
     return np.broadcast_to(np.float32(0), shape)
 
@@ -115,6 +124,12 @@ def test_linear_layer_is_one_kernel_in_register_tiles(rows, depth, columns):
     schedule = cinn.explain(program, **signature, stage="schedule")
     assert "stage 0: contraction" in schedule
     assert "kernel 1" not in schedule
+
+
+def test_product_of_a_fused_operand_stays_in_register_tiles():
+    operands = unallocated(256, 512), unallocated(512, 256)
+    program, signature = record(lambda b, x, w: b.matmul(b.tanh(x), w), *operands)
+    assert ": contraction" in cinn.explain(program, **signature, stage="schedule")
 
 
 @pytest.mark.parametrize("shape", [(8, 128, 32), (12, 512, 64), (3, 1000, 80)])
