@@ -251,7 +251,7 @@ void BlockSteps<T>::Substitute(Matrix<T> triangle, bool has_unit_diagonal, Matri
     }
   };
   const int64_t pieces = CeilDiv(sides.columns, width);
-  const auto cycles = static_cast<double>(pieces * order * (order / 2 + 2 * width));
+  const auto cycles = static_cast<double>(pieces * order * (order + 4 * width)) / 2;
   ParallelFor(pieces, ThreadsFor(pieces, cycles), solve);
 }
 
