@@ -1,5 +1,6 @@
 #include "cinn/frontend/net_builder.h"
 
+#include "cinn/autodiff/grad.h"
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
 #include "cinn/graph/program_builder.h"
@@ -93,6 +94,19 @@ Variable NetBuilder::ScalarLike(const Variable& x, Scalar value) {
 
 Variable NetBuilder::Arange(Scalar start, Scalar stop, Scalar step, DType dtype) {
   return Record("arange", {}, {{"start", start}, {"stop", stop}, {"step", step}, {"dtype", dtype}});
+}
+
+// Gradients.
+
+std::vector<Variable> NetBuilder::Grad(const std::vector<Variable>& outputs,
+                                       const std::vector<Variable>& inputs) {
+  return Grad(outputs, inputs, std::vector<std::optional<Variable>>(outputs.size()));
+}
+
+std::vector<Variable> NetBuilder::Grad(const std::vector<Variable>& outputs,
+                                       const std::vector<Variable>& inputs,
+                                       const std::vector<std::optional<Variable>>& grad_outputs) {
+  return autodiff::Grad(*builder_, outputs, inputs, grad_outputs);
 }
 
 // Random numbers.

@@ -417,6 +417,18 @@ class NetBuilder {
                                 bool is_test = false, Scalar seed = 0);
   /// @}
 
+  /// @name Gradients
+  /// @{
+  /// Records the backward ops, and returns the gradient of the sum of all the elements of `outputs`
+  /// with respect to each of `inputs`, which must be floating point.
+  std::vector<Variable> Grad(const std::vector<Variable>& outputs,
+                             const std::vector<Variable>& inputs);
+  /// Weights each output by its entry in `grad_outputs`, which has its type. No value means ones.
+  std::vector<Variable> Grad(const std::vector<Variable>& outputs,
+                             const std::vector<Variable>& inputs,
+                             const std::vector<std::optional<Variable>>& grad_outputs);
+  /// @}
+
  private:
   struct Recorder;
 

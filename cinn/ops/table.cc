@@ -40,4 +40,10 @@ const OpDef& Find(std::string_view name) {
   return *found->second;
 }
 
+std::vector<std::string_view> Names() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, def] : AllOps()) names.push_back(name);
+  return names;
+}
+
 }  // namespace cinn::ops

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 namespace cinn {
 
@@ -11,6 +12,9 @@ namespace ops {
 
 // Throws InvalidArgument if there is no such op.
 const OpDef& Find(std::string_view name);
+
+// In alphabetical order.
+std::vector<std::string_view> Names();
 
 }  // namespace ops
 }  // namespace cinn

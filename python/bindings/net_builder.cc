@@ -1,5 +1,8 @@
 #include "python/bindings/net_builder.h"
 
+#include <variant>
+
+#include "cinn/ops/table.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/placeholder.h"
 
@@ -96,6 +99,32 @@ void BindRandomOps(NetBuilderClass& builder) {
                .c_str());
 }
 
+template <typename Item>
+using OneOrList = std::variant<Variable, std::vector<Item>>;
+
+template <typename Item>
+std::vector<Item> AsList(const OneOrList<Item>& given) {
+  if (const auto* one = std::get_if<Variable>(&given)) return {*one};
+  return std::get<std::vector<Item>>(given);
+}
+
+void BindGradients(NetBuilderClass& builder) {
+  builder.def(
+      "grad",
+      [](NetBuilder& self, const OneOrList<Variable>& outputs, const OneOrList<Variable>& inputs,
+         const std::optional<OneOrList<std::optional<Variable>>>& grad_outputs) {
+        if (!grad_outputs) return self.Grad(AsList(outputs), AsList(inputs));
+        return self.Grad(AsList(outputs), AsList(inputs), AsList(*grad_outputs));
+      },
+      "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),
+      "Records the backward ops, and returns a list with the gradient of "
+      "`sum(outputs[i] * grad_outputs[i])` with respect to each of `inputs`. Each argument is a "
+      "list or a single variable.\n\n"
+      "An entry of `grad_outputs` has its output's shape and dtype, or is None for ones. An input "
+      "may be any floating-point variable, and gets zeros if it does not affect the outputs. See "
+      "[Gradients](gradients.md).");
+}
+
 }  // namespace
 
 void BindNetBuilder(py::module_& module) {
@@ -115,6 +144,8 @@ void BindNetBuilder(py::module_& module) {
   BindRandomOps(builder);
   BindElementwiseOps(builder);
   BindStructuredOps(builder);
+  BindGradients(builder);
+  module.def("_op_names", ops::Names, "Every op in the table, for tests that must cover them all.");
 }
 
 }  // namespace cinn::python
