@@ -11,7 +11,9 @@ from support.emulator import is_emulated
 from support.targets import chosen_target
 
 # What is in these runs on every target, unless it is marked otherwise.
-_SHARED_FOLDERS = [Path(__file__).parents[1] / name for name in ("ops", "compiler", "passes")]
+_SHARED_FOLDERS = [
+    Path(__file__).parents[1] / name for name in ("ops", "compiler", "passes", "gradients")
+]
 
 _MARKERS = [
     "host_only: makes no sense on another target",
