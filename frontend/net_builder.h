@@ -40,6 +40,15 @@ class NetBuilder {
   /// an input or a result here.
   void AppendInstruction(const Instruction& instruction);
 
+  /// Records the backward ops, and returns the gradient of the sum of all the elements of `outputs`
+  /// with respect to each of `inputs`, which must be floating point.
+  std::vector<Variable> Grad(const std::vector<Variable>& outputs,
+                             const std::vector<Variable>& inputs);
+  /// Weights each output by its entry in `grad_outputs`, which has its type. No value means ones.
+  std::vector<Variable> Grad(const std::vector<Variable>& outputs,
+                             const std::vector<Variable>& inputs,
+                             const std::vector<std::optional<Variable>>& grad_outputs);
+
   /// @name Inputs and constants
   /// An empty name is replaced by a generated one. No two inputs may share a name.
   /// @{
@@ -415,18 +424,6 @@ class NetBuilder {
   std::vector<Variable> Dropout(const Variable& x, double dropout_prob = 0.5,
                                 const std::string& dropout_implementation = "downgrade_in_infer",
                                 bool is_test = false, Scalar seed = 0);
-  /// @}
-
-  /// @name Gradients
-  /// @{
-  /// Records the backward ops, and returns the gradient of the sum of all the elements of `outputs`
-  /// with respect to each of `inputs`, which must be floating point.
-  std::vector<Variable> Grad(const std::vector<Variable>& outputs,
-                             const std::vector<Variable>& inputs);
-  /// Weights each output by its entry in `grad_outputs`, which has its type. No value means ones.
-  std::vector<Variable> Grad(const std::vector<Variable>& outputs,
-                             const std::vector<Variable>& inputs,
-                             const std::vector<std::optional<Variable>>& grad_outputs);
   /// @}
 
  private:

@@ -20,7 +20,7 @@ from cinn.frontend import NetBuilder
 ROOT = Path(__file__).resolve().parents[1]
 WIDTH = 100
 GLUE = "\N{NO-BREAK SPACE}"
-NOT_OPS = {"name", "build", "append_instruction"}
+NOT_OPS = {"name", "build", "append_instruction", "grad"}
 
 INTRODUCTION = """\
 # Ops

@@ -121,8 +121,7 @@ void BindGradients(NetBuilderClass& builder) {
       "`sum(outputs[i] * grad_outputs[i])` with respect to each of `inputs`. Each argument is a "
       "list or a single variable.\n\n"
       "An entry of `grad_outputs` has its output's shape and dtype, or is None for ones. An input "
-      "may be any floating-point variable, and gets zeros if it does not affect the outputs. See "
-      "[Gradients](gradients.md).");
+      "may be any floating-point variable, and gets zeros if it does not affect the outputs.");
 }
 
 }  // namespace
