@@ -1,5 +1,7 @@
 """NumPy has no bfloat16, so such data travels as uint16 bit patterns."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,3 +19,8 @@ def convert_uint16_to_float(data: ArrayLike) -> NDArray[np.float32]:
     """Return the float32 values of bfloat16 bit patterns."""
     bits = np.asarray(data).astype(np.uint32)
     return np.asarray(bits << np.uint32(16), dtype=np.uint32).view(np.float32)
+
+
+def as_numbers(array: NDArray[Any]) -> NDArray[Any]:
+    """Return the array itself, or its float32 values if it holds bfloat16 bit patterns."""
+    return convert_uint16_to_float(array) if array.dtype == np.uint16 else array

@@ -1,0 +1,1 @@
+"""Paddle's operators, by their names in Paddle, recorded with NetBuilder."""
