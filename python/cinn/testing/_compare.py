@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cinn.testing._bfloat16 import convert_uint16_to_float
+from cinn.testing._bfloat16 import as_numbers, convert_uint16_to_float
 
 _BFLOAT16_RTOL = 1e-2
 _EXACT_DTYPES = ("bool", "int32", "int64")
@@ -43,6 +43,23 @@ def find_mismatch(expected: NDArray[Any], actual: NDArray[Any], tolerance: Toler
     with np.errstate(all="ignore"):
         differs = ~_matches(expected, actual, tolerance)
         return _describe(expected, actual, differs, tolerance) if differs.any() else None
+
+
+def find_strict_mismatch(
+    expected: NDArray[Any], actual: NDArray[Any], rtol: float, atol: float, equal_nan: bool
+) -> str | None:
+    """Like `find_mismatch`, but 0-D matches only [] and [1], and bfloat16 keeps the tolerance.
+
+    `rtol` does not apply to integers.
+    """
+    if expected.shape != actual.shape and {expected.shape, actual.shape} != {(), (1,)}:
+        return f"expected shape {list(expected.shape)}, got {list(actual.shape)}"
+    if actual.dtype == np.uint16 and expected.dtype.name in ("uint16", "float32", "float64"):
+        expected = as_numbers(expected)
+        actual = as_numbers(actual).astype(expected.dtype)
+    is_float = actual.dtype.kind == "f"
+    tolerance = Tolerance(rtol if is_float else 0, atol, not is_float and atol < 1, equal_nan)
+    return find_mismatch(expected, actual, tolerance)
 
 
 def _matches(

@@ -13,6 +13,7 @@ from cinn.framework import Scope
 from cinn.frontend import Placeholder, Program, Variable
 from cinn.testing._bfloat16 import convert_float_to_uint16
 from cinn.testing._compare import Tolerance, find_mismatch
+from cinn.testing._declarative import DeclarativeChecks
 from cinn.testing._frameworks import seed_generators, to_numpy
 from cinn.testing._paddle_on_cpu import low_rank_dropout
 from cinn.testing._settings import settings
@@ -20,11 +21,14 @@ from cinn.testing._settings import settings
 _Test = TypeVar("_Test", bound=Callable[..., Any])
 
 
-class OpTest(unittest.TestCase):
+class OpTest(DeclarativeChecks):
     """Compares a program's results with a reference.
 
     A subclass fills `paddle_outputs` in `build_paddle_program`, using NumPy, Paddle or PyTorch,
     fills `cinn_outputs` in `build_cinn_program`, and calls `check_outputs_and_grads` from a test.
+
+    Or it sets `op_type`, `inputs`, `attrs` and `outputs` in Paddle's names, and calls
+    `check_output` and `check_grad`.
     """
 
     # Not in setUp, which subclasses replace without calling the base.
