@@ -82,7 +82,6 @@ inline Expr operator*(const Term& x, const Term& y) { return Binary("elementwise
 inline Expr operator/(const Term& x, const Term& y) { return Binary("divide", x, y); }
 inline Expr operator<(const Term& x, const Term& y) { return Binary("less_than", x, y); }
 inline Expr operator>(const Term& x, const Term& y) { return Binary("greater_than", x, y); }
-inline Expr operator<=(const Term& x, const Term& y) { return Binary("less_equal", x, y); }
 inline Expr operator>=(const Term& x, const Term& y) { return Binary("greater_equal", x, y); }
 inline Expr operator&(const Term& x, const Term& y) { return Binary("logical_and", x, y); }
 inline Expr operator|(const Term& x, const Term& y) { return Binary("logical_or", x, y); }

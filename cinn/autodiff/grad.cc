@@ -69,10 +69,12 @@ class BackwardPass {
   void Visit(const Instruction& instruction) {
     if (!HasAny(dependents_, instruction.inputs())) return;
     Grads of_results;
+    of_results.reserve(instruction.outputs().size());
     for (const Variable& result : instruction.outputs()) of_results.push_back(GradientOf(result));
-    if (std::ranges::none_of(of_results, &std::optional<Expr>::has_value)) return;
+    if (std::ranges::none_of(of_results, [](const auto& dy) { return dy.has_value(); })) return;
 
     std::vector<Expr> operands;
+    operands.reserve(instruction.inputs().size());
     for (const Variable& input : instruction.inputs()) operands.push_back(Widened(draft_, input));
     const Step step{.op = OpCall(instruction.def(), instruction.inputs(), instruction.attrs()),
                     .attrs = instruction.attrs(),

@@ -1,5 +1,6 @@
 // Gradients of the ops that move, pick or resample elements. Each sends dy back the way it came.
 #include <algorithm>
+#include <utility>
 
 #include "cinn/autodiff/rules.h"
 #include "cinn/ops/around_axis.h"
@@ -61,6 +62,7 @@ Grads Concat(const Step& s) {
   if (s.operands.size() == 1) return PassThrough(s);
   const int64_t axis = AxisOf(s);
   Shape sections;
+  sections.reserve(s.operands.size());
   for (const Expr& piece : s.operands) sections.push_back(piece.shape()[axis]);
   const std::vector<Expr> parts =
       s.x().draft().Record("split", {s.dy()}, {{"num_or_sections", sections}, {"axis", axis}});
@@ -102,7 +104,8 @@ Expr PutAlongAxis(const Expr& x, const Expr& positions, const Expr& dy, int64_t 
   const auto coordinate = [&](int64_t i) { return x.draft().Iota(shape[i], i, x.rank()); };
   // One pick from each row, as of a label, needs no scatter, and so fuses with its neighbours.
   if (dy.shape()[axis] == 1 && dy.size() == x.size() / shape[axis]) {
-    return Where(Equal(coordinate(axis), positions), dy, 0);
+    const DType narrow = std::in_range<int32_t>(shape[axis]) ? kInt32 : kInt64;
+    return Where(Equal(Cast(coordinate(axis), narrow), Cast(positions, narrow)), dy, 0);
   }
   Expr offset = Zeros(positions, dy.shape());
   for (int64_t i = 0; i < x.rank(); ++i) {

@@ -55,8 +55,8 @@ Grads Relu6(const Step& s) {
 
 Grads Clip(const Step& s) {
   Expr dx = s.dy();
-  if (s.op.Has("min")) dx = Where(s.x() >= s.Number("min"), dx, 0);
-  if (s.op.Has("max")) dx = Where(s.x() <= s.Number("max"), dx, 0);
+  if (s.op.Has("min")) dx = Where(s.x() > s.Number("min"), dx, 0);
+  if (s.op.Has("max")) dx = Where(s.x() < s.Number("max"), dx, 0);
   return {dx};
 }
 

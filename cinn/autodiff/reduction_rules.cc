@@ -63,11 +63,9 @@ Grads Softmax(const Step& s) {
   return {s.y() * (s.dy() - Sum(s.dy() * s.y(), ops::ReducedAxes(s.op, "axes")))};
 }
 
-// Unlike exp(y), the softmax shares its exponentials with the forward op.
+// Sharing the forward op's exponentials would store them all wherever a loss comes between.
 Grads LogSoftmax(const Step& s) {
-  const Expr softmax =
-      Call("softmax", {s.x()}, s.AttrsWith({{"mode", "fast"}, {"data_format", "AnyLayout"}}));
-  return {s.dy() - softmax * Sum(s.dy(), ops::ReducedAxes(s.op, "axes"))};
+  return {s.dy() - Exp(s.y()) * Sum(s.dy(), ops::ReducedAxes(s.op, "axes"))};
 }
 
 // Layer norm and RMS norm. The statistics are spelt as in the forward ops, so that the compiler

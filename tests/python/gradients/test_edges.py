@@ -20,7 +20,7 @@ EDGES = [
     ("relu", lambda b, x: b.relu(x), lambda t, x: t.relu(x), [[0, -INF, INF]], [[0, 0, 1]]),
     ("abs", lambda b, x: b.abs(x), lambda t, x: t.abs(x), [[0, -1]], [[0, -1]]),
     ("relu6", lambda b, x: b.relu6(x), lambda t, x: t.nn.ReLU6()(x), [[0, 3, 6]], [[0, 1, 0]]),
-    ("clip", lambda b, x: b.clip(x, 0, 1), lambda t, x: x.clip(0, 1), [[0, 1, 2]], [[1, 1, 0]]),
+    ("clip", lambda b, x: b.clip(x, 0, 1), lambda t, x: x.clip(0, 1), [[0, 0.5, 1]], [[0, 1, 0]]),
     ("sigmoid", lambda b, x: b.sigmoid(x), lambda t, x: t.sigmoid(x), [FAR], [[0, 0]]),
     ("tanh", lambda b, x: b.tanh(x), lambda t, x: t.tanh(x), [FAR], [[0, 0]]),
     ("silu", lambda b, x: b.silu(x), lambda t, x: t.nn.SiLU()(x), [FAR], [[0, 1]]),
@@ -142,15 +142,18 @@ def arrays_of(lists):
     return [np.array(values, np.float32) for values in lists]
 
 
-def test_conventions():
+@pytest.mark.parametrize("part", range(8))
+def test_conventions(part):
+    edges = EDGES[part::8]
+
     def program(b, *feeds):
         remaining = iter(feeds)
-        for _, ours, _, inputs, _ in EDGES:
+        for _, ours, _, inputs, _ in edges:
             variables = [next(remaining) for _ in inputs]
             yield from b.grad(ours(b, *variables), variables)
 
-    feeds = [array for *_, inputs, _ in EDGES for array in arrays_of(inputs)]
-    expected = [(name, array) for name, *_, grads in EDGES for array in arrays_of(grads)]
+    feeds = [array for *_, inputs, _ in edges for array in arrays_of(inputs)]
+    expected = [(name, array) for name, *_, grads in edges for array in arrays_of(grads)]
     actual = run(lambda *arguments: list(program(*arguments)), *feeds)
     for result, (name, gradient) in zip(actual, expected, strict=True):
         assert_matches(result, gradient, UNDERFLOW, label=name)

@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 
+import cinn
 from cinn.frontend import NetBuilder
 from support.compare import EQUAL, assert_matches
 from support.programs import compile_program, record, run
+
+# What is recorded does not depend on the target.
+pytestmark = pytest.mark.host_only
 
 X = np.array([1.0, -2.0, 3.0])
 Y = np.array([0.5, 4.0, -1.0])
@@ -88,7 +92,6 @@ def test_bad_index_is_refused_when_only_the_gradient_is_computed(pick):
         run(lambda b, x, i: b.grad(pick(b, x, i), x), np.ones([2, 2]), np.array([[0], [2]]))
 
 
-@pytest.mark.host_only
 class TestRecording:
     def test_only_ops_between_inputs_and_outputs_get_backward_ops(self):
         b = NetBuilder()
@@ -139,7 +142,6 @@ class TestRecording:
         assert op_types(b)[2:] == ["fill_constant", "negative", "negative"]
 
 
-@pytest.mark.host_only
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -168,7 +170,6 @@ def test_refused_call_records_nothing(arguments, message):
     assert b.grad(named["y"], named["x"])[0].shape() == [3]
 
 
-@pytest.mark.host_only
 @pytest.mark.parametrize("missing", [None, [None]])
 def test_none_is_no_variable(missing):
     b = NetBuilder()
@@ -179,12 +180,22 @@ def test_none_is_no_variable(missing):
         b.grad(x, missing)
 
 
-@pytest.mark.host_only
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "layer_norm", "rms_norm", "gelu"])
-def test_forward_and_backward_share_a_kernel(name):
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_forward_and_backward_share_a_kernel(name, dtype):
     def program(b, x, dy):
         y = getattr(b, name)(x)
         return [y, *b.grad(y, x, dy)]
 
-    rows = np.empty([512, 300], np.float32)
+    rows = np.empty([512, 300], dtype)
     assert compile_program(program, rows, rows).num_kernels == 1
+
+
+def test_layer_norm_computes_its_statistics_once():
+    def program(b, x, scale, dy):
+        y = b.layer_norm(x, scale)
+        return [y, *b.grad(y, [x, scale], dy)]
+
+    rows = np.empty([512, 300], np.float16)
+    built, signature = record(program, rows, rows[0], rows)
+    assert cinn.explain(built, **signature, stage="kernels").count("sqrt(") == 1
