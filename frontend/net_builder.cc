@@ -1,8 +1,11 @@
 #include "cinn/frontend/net_builder.h"
 
+#include <set>
 #include "cinn/autodiff/grad.h"
+
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/graph/op_call.h"
 #include "cinn/graph/program_builder.h"
 #include "cinn/ops/table.h"
 
@@ -22,7 +25,9 @@ bool HoldsExactly(DType dtype, Scalar value) {
 struct NetBuilder::Recorder : ProgramBuilder {
   using ProgramBuilder::ProgramBuilder;
 
-  int64_t num_random_ops = 0;
+  int64_t NextStream() const { return streams.empty() ? 0 : *streams.rbegin() + 1; }
+
+  std::set<int64_t> streams;  // Of the random ops.
 };
 
 NetBuilder::NetBuilder(std::string name) : builder_(std::make_shared<Recorder>(std::move(name))) {}
@@ -41,8 +46,18 @@ const std::string& NetBuilder::name() const { return builder_->name(); }
 Program NetBuilder::Build(bool in_reverse) const { return builder_->Build(in_reverse); }
 
 void NetBuilder::AppendInstruction(const Instruction& instruction) {
-  builder_->Append(instruction);
-  if (instruction.attrs().contains("stream")) ++builder_->num_random_ops;
+  if (!instruction.attrs().contains("stream")) {
+    builder_->Append(instruction);
+    return;
+  }
+  // A random op keeps its values, unless another one here already draws them.
+  Attributes attrs = instruction.attrs();
+  int64_t stream = OpCall(instruction.def(), instruction.inputs(), attrs).Int("stream");
+  if (builder_->streams.contains(stream)) stream = builder_->NextStream();
+  attrs["stream"] = Scalar(stream);
+  builder_->Append(ProgramBuilder::Assemble(instruction.def(), instruction.inputs(),
+                                            std::move(attrs), instruction.outputs()));
+  builder_->streams.insert(stream);
 }
 
 std::vector<Variable> NetBuilder::RecordSeveral(std::string_view op, std::vector<Variable> operands,
@@ -114,9 +129,9 @@ std::vector<Variable> NetBuilder::Grad(const std::vector<Variable>& outputs,
 // The stream keeps two ops with one seed from drawing the same values, or being merged.
 std::vector<Variable> NetBuilder::RecordRandom(std::string_view op, std::vector<Variable> operands,
                                                Attributes attrs) {
-  attrs.emplace("stream", Scalar(builder_->num_random_ops));
+  attrs.emplace("stream", Scalar(builder_->NextStream()));
   std::vector<Variable> results = RecordSeveral(op, std::move(operands), std::move(attrs));
-  ++builder_->num_random_ops;
+  builder_->streams.insert(builder_->NextStream());
   return results;
 }
 

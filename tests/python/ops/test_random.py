@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import cinn
+from cinn.frontend import NetBuilder
 from support.compare import Tolerance, assert_matches
 from support.programs import check, compile_program, record, run
 from support.reference.random import philox, words
@@ -270,3 +271,15 @@ def test_unseeded_draws_have_the_distribution():
 def test_refusals(op, keywords, message):
     with pytest.raises(ValueError, match=f"{op}: argument {message}"):
         record(lambda b: getattr(b, op)(**{"shape": [2, 3], **keywords}))
+
+
+def test_appended_op_draws_its_own_values():
+    other = NetBuilder()
+    appended = other.uniform_random([64], seed=5)
+
+    def program(b):
+        own = b.uniform_random([64], seed=5)
+        b.append_instruction(other.build()[0])
+        return [own, appended, b.uniform_random([64], seed=5)]
+
+    assert len({values.tobytes() for values in run(program)}) == 3
