@@ -136,7 +136,14 @@ struct Channels {
 // Checks the operands from `first` on, and returns the type that they share.
 TensorType ChannelParameterType(const OpCall& op, int first) {
   const Shape shape = {Channels(op).count};
-  CheckParameterDType(op, op.OperandName(first), op.Type(first), op.Type(0).dtype);
+  const DType x = op.Type(0).dtype;
+  const DType given = op.Type(first).dtype;
+  if (IsHalf(x)) {
+    CheckParameterDType(op, op.OperandName(first), op.Type(first), x);
+  } else if (given != kFloat32 && given != kFloat64) {
+    throw op.Error(op.OperandName(first), "must be float32 or float64, got ", op.Type(first),
+                   "; cast it first");
+  }
   for (int operand = first; operand < op.num_operands(); ++operand) {
     op.CheckSameDType(operand, first);
     if (op.Type(operand).shape != shape) {
@@ -198,6 +205,18 @@ Values DecomposeBatchNormGrad(prim::Builder& b, const OpCall& op, const Values& 
   return {(dy - through_mean - through_variance) * gain, dscale, dbias};
 }
 
+// Where float32 and float64 meet, computes in float64.
+template <auto Infer, auto Decompose>
+Values InOneDType(prim::Builder& b, const OpCall& op, const Values& in) {
+  if (in.front().dtype() == in.back().dtype()) return Decompose(b, op, in);
+  Values wide = in;
+  for (Value& operand : wide) operand = b.Cast(operand, kFloat64);
+  Values results = Decompose(b, op, wide);
+  const Types types = Infer(op);
+  for (size_t i = 0; i < results.size(); ++i) results[i] = b.Cast(results[i], types[i].dtype);
+  return results;
+}
+
 constexpr OpDef kOps[] = {
     {.name = "layer_norm",
      .operands = {"x"},
@@ -213,12 +232,12 @@ constexpr OpDef kOps[] = {
      .operands = {"x", "scale", "bias", "mean", "variance"},
      .dtypes = kFloats,
      .infer = InferBatchNorm,
-     .decompose = DecomposeBatchNorm},
+     .decompose = InOneDType<InferBatchNorm, DecomposeBatchNorm>},
     {.name = "batch_norm_grad",
      .operands = {"dy", "x", "scale", "save_mean", "save_variance"},
      .dtypes = kFloats,
      .infer = InferBatchNormGrad,
-     .decompose = DecomposeBatchNormGrad},
+     .decompose = InOneDType<InferBatchNormGrad, DecomposeBatchNormGrad>},
 };
 
 }  // namespace

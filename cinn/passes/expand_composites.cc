@@ -107,8 +107,12 @@ constexpr Expansion kExpansions[] = {
     {.op = "batch_norm_grad", .expand = ExpandBatchNormGrad, .widens = true},
 };
 
-// A top_k with no axis to slice, or with one too long for argsort's int32.
+// A batch norm of both float32 and float64, and a top_k with no axis to slice or with one too long
+// for argsort's int32.
 bool MustStayWhole(const Instruction& instruction) {
+  const auto is_float64 = [](const Variable& operand) { return operand.dtype() == kFloat64; };
+  if (is_float64(instruction.inputs().front()) != is_float64(instruction.inputs().back()))
+    return true;
   if (instruction.op_type() != "top_k") return false;
   const Shape& shape = instruction.inputs().front().shape();
   return shape.empty() || std::ranges::max(shape) > INT32_MAX;

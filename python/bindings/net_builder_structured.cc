@@ -95,8 +95,8 @@ void BindNormalization(NetBuilderClass& builder) {
       .def("batchnorm", &NetBuilder::BatchNorm, "x"_a, "scale"_a, "bias"_a, "mean"_a, "variance"_a,
            "epsilon"_a = 1e-5, "momentum"_a = 0.9, "data_layout"_a = "NCHW", "is_test"_a = true,
            "(x - mean) / sqrt(variance + epsilon) * scale + bias, for floats, in each channel of "
-           "\"NCHW\" or \"NHWC\" images. The four parameters are [C], of x's dtype, or float32 if "
-           "x is a half.\n\n"
+           "\"NCHW\" or \"NHWC\" images. The four parameters are [C], and share a dtype: float32, "
+           "x's, or float64 if x is no half.\n\n"
            "With `is_test`, it uses the given statistics and returns the list [y]. Otherwise it "
            "uses the batch's mean and biased variance, and returns [y, batch_mean, batch_variance, "
            "new_mean, new_variance], where new = momentum * given + (1 - momentum) * batch.")

@@ -108,6 +108,15 @@ def test_batchnorm_in_both_modes(image, layout):
     check_norm(program, uniform(dtype, shape, -3, 5), *parameters(dtype, channels, 4))
 
 
+@pytest.mark.parametrize(("dtype", "other"), [("float64", "float32"), ("float32", "float64")])
+def test_batch_norms_with_parameters_of_the_other_width(dtype, other):
+    def program(b, x, scale, *rest):
+        results = b.batchnorm(x, scale, *rest, is_test=False)
+        return results + b.batch_norm_grad(x, x, scale, *rest[1:])
+
+    check_norm(program, uniform(dtype, [2, 3, 4, 5], -3, 5), *parameters(other, [3], 4))
+
+
 @pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
 @pytest.mark.parametrize("image", IMAGES)
 def test_batch_norm_grad(image, layout):
