@@ -1,7 +1,5 @@
 // Dropout, in training and at inference.
-#include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <string>
 
 #include "cinn/ops/families.h"
@@ -34,13 +32,10 @@ Value AtInference(Value x, const DropoutAttrs& attrs) {
   return attrs.upscales || factor.ToDouble() == 1 ? x : x * factor;
 }
 
-// The chance of a 0 is the probability, to the nearest multiple of 2^-32 below 1.
 Value RandomMask(prim::Builder& b, const OpCall& op, const Shape& shape) {
   const double probability = DropoutAttrs(op).probability;
   if (probability == 0 || probability == 1) return b.Fill({kUInt8, shape}, 1 - probability);
-  const auto threshold =
-      static_cast<uint32_t>(std::min(std::round(probability * 0x1p32), 0x1p32 - 1));
-  return b.Cast(Philox(b, op, shape).Bits() >= threshold, kUInt8);
+  return b.Cast(Philox(b, op, shape).FalseWith(probability), kUInt8);
 }
 
 // A product would turn a dropped infinity into NaN.

@@ -1,7 +1,7 @@
 // Random bits from the counter-based generator Philox2x32-10, in ordinary primitives.
 //
-// An element's bits are a function of its flat index, so neither fusion, nor the schedule, nor the
-// target changes them. A counter gives 64 bits, which two neighbours share if each needs only 32.
+// An element's bits are a function of its position, so neither fusion, nor the schedule, nor the
+// target changes them. A counter gives 64 bits, which neighbours share if each needs fewer.
 #pragma once
 
 #include <vector>
@@ -28,6 +28,10 @@ class Philox {
 
   // Uniform in [0, 1): multiples of 2^-24 in float32, and of 2^-53 in float64.
   prim::Value Uniform(DType dtype) const;
+
+  // Bools that are false with `probability`, which is in [0, 1). They come from Philox4x32-10,
+  // eight to a counter.
+  prim::Value FalseWith(double probability) const;
 
   // A source with one element for each two neighbours, in a single row.
   Philox OfPairs() const;

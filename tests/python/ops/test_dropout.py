@@ -10,17 +10,21 @@ from support.bits import assert_same_bits, check_bits
 from support.compare import assert_matches
 from support.dtypes import FLOATS
 from support.programs import check, compile_program, record, run
+from support.reference.random import wide_philox
 from support.samples import hard_values, uniform
 
 MODES = ["downgrade_in_infer", "upscale_in_train"]
-# Neighbours share a counter, so it matters which extents are even.
+# Eight neighbours in a row share a counter.
 SHAPES = {
     "zero_d": (),
     "empty": (3, 0, 2),
     "odd": (5, 7),
     "odd_rows_at_rank_six": (2, 3, 1, 5, 1, 7),
-    "rows_of_two_and_a_half_counters": (41, 10),
-    "even_rows": (67, 204),
+    "rows_of_ten": (41, 10),
+    "rows_of_one": (19, 1, 1),
+    "rows_of_two": (37, 2),
+    "whole_counters": (9, 208),
+    "part_of_a_counter": (7, 197),
 }
 # A normal variable exceeds this many deviations once in 1.7 million draws.
 DEVIATIONS = 5
@@ -31,6 +35,12 @@ def no_global_seed():
     cinn.runtime.clear_seed()
     yield
     cinn.runtime.clear_seed()
+
+
+def test_reference_gives_a_known_answer_of_random123():
+    counter = np.array([0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344], np.uint32)[:, None]
+    drawn = wide_philox(counter, [0xA4093822, 0x299F31D0])
+    assert [word.item() for word in drawn] == [0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -136,12 +146,13 @@ def test_the_statistics_notice_a_small_bias_or_dependence():
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("p", [1e-5, 0.01, 0.1, 0.5, 0.9, 1 - 1e-5])
+@pytest.mark.parametrize("p", [1e-5, 4.5e-5, 0.01, 0.1, 0.5, 0.9, 1 - 1e-5])
 def test_keep_rate(p):
+    """The smallest are between multiples of 2^-15, the step of an element's own bits."""
     (mask,) = masks_of([2**24], (p, 7))()
     assert_rate(mask, 1 - p)
-    for lane in range(4):
-        assert_rate(mask[lane::4], 1 - p)
+    for lane in range(8):
+        assert_rate(mask[lane::8], 1 - p)
 
 
 @pytest.mark.host_only
@@ -151,11 +162,18 @@ def test_neighbours_and_rows_are_independent(p):
     flat = mask.ravel()
     for distance in [1, 2, 3, 4, 8, 16, 1023, 1024, 2048, 2**19]:
         assert_independent(flat[distance:], flat[:-distance], p)
-    for first, second in itertools.combinations(range(4), 2):
-        assert_independent(flat[first::4], flat[second::4], p)
+    for first, second in itertools.combinations(range(8), 2):
+        assert_independent(flat[first::8], flat[second::8], p)
     for axis in (0, 1):
         scores = (mask.sum(axis) - 1024 * (1 - p)) ** 2 / (1024 * p * (1 - p))
         assert abs(scores.sum() - 1024) < DEVIATIONS * np.sqrt(2 * 1024)  # Chi-squared.
+
+
+@pytest.mark.host_only
+def test_rows_that_end_within_a_counter_are_independent():
+    (mask,) = masks_of([2**16, 21], (0.5, 13))()
+    for first, second in itertools.product(range(16, 21), range(12)):
+        assert_independent(mask[:-1, first], mask[1:, second], 0.5)
 
 
 @pytest.mark.host_only
@@ -187,15 +205,14 @@ def test_bias_dropout_and_residual_are_one_kernel(shape, results):
     assert compile_program(program, x, x[0], x).num_kernels == 1
 
 
-def test_a_later_reader_of_the_mask_does_not_run_the_generator_again():
+def test_the_backward_pass_does_not_run_the_generator_again():
     def multiplications(program):
         built, signature = record(program, np.empty([64, 128], np.float32))
-        return cinn.explain(built, **signature, stage="kernels").count(str(0xD256D193))
+        return cinn.explain(built, **signature, stage="kernels").count(str(0xD2511F53))
 
     def forward_and_backward(b, x):
-        out, mask = b.dropout(x, 0.2)
-        gradient = b.matmul(b.matmul(out, x, transpose_y=True), x)
-        return b.matmul(b.multiply(gradient, b.cast(mask, "float32")), x, transpose_x=True)
+        out, _ = b.dropout(x, 0.2)
+        return b.grad([b.tanh(b.matmul(out, x, transpose_y=True))], [x])
 
     once = multiplications(lambda b, x: b.dropout(x, 0.2)[0])
     assert multiplications(forward_and_backward) == once > 0

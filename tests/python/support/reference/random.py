@@ -1,4 +1,4 @@
-"""Random ops with a seed of their own, from a second implementation of Philox2x32-10."""
+"""Random ops with a seed of their own, from a second implementation of Philox."""
 
 import math
 
@@ -16,6 +16,21 @@ def philox(left, right, key):
         high, low = (half.astype(np.uint32) for half in np.divmod(product, np.uint64(2**32)))
         left, right = high ^ right ^ np.uint32((key + round_ * 0x9E3779B9) % 2**32), low
     return left, right
+
+
+def wide_philox(counter, key):
+    """Return the four words of Philox4x32-10 for four arrays of uint32 and two ints."""
+
+    def multiply(word, factor):
+        halves = np.divmod(word.astype(np.uint64) * np.uint64(factor), np.uint64(2**32))
+        return (half.astype(np.uint32) for half in halves)
+
+    for _ in range(10):
+        (high0, low0), (high1, low1) = map(multiply, counter[::2], [0xD2511F53, 0xCD9E8D57])
+        key0, key1 = (np.uint32(half % 2**32) for half in key)
+        counter = [high1 ^ counter[1] ^ key0, low1, high0 ^ counter[3] ^ key1, low0]
+        key = [key[0] + 0x9E3779B9, key[1] + 0xBB67AE85]
+    return counter
 
 
 def words(seed, stream, count, elements, positions=None):
@@ -83,6 +98,23 @@ class RandomOps:
         fraction = sum(digit.astype(object) << 32 * place for place, digit in enumerate(digits))
         return (min + (fraction * (max - min) >> 32 * len(digits))).astype(dtype).reshape(shape)
 
+    def _is_kept(self, shape, probability, seed):
+        """Eight neighbours in a row share a counter, and a threshold that is rounded up or down."""
+        assert seed != 0, "only a seeded op has values to expect"
+        identity = (seed + self._streams * _SPREAD) % 2**64
+        self._streams += 1
+        columns = next((extent for extent in reversed(shape) if extent != 1), 1)
+        rows, per_row = math.prod(shape) // (columns or 1), -(-columns // 8)
+        counters = np.arange(rows * per_row, dtype=np.uint64) + np.uint64(
+            identity * _SPREAD % 2**64
+        )
+        high, low = (half.astype(np.uint32) for half in np.divmod(counters, np.uint64(2**32)))
+        drawn = wide_philox([low, high, 0 * low, 0 * low], divmod(identity, 2**32)[::-1])
+        whole, fraction = divmod(probability * 2**15, 1)
+        thresholds = whole + (counters * np.uint64(_SPREAD) < np.uint64(int(fraction * 2**64)))
+        is_kept = np.stack(drawn, 1).view(np.uint16) % 2**15 >= thresholds[:, None]
+        return is_kept.reshape(rows, 8 * per_row)[:, :columns].reshape(shape)
+
     def dropout(
         self,
         x,
@@ -95,8 +127,7 @@ class RandomOps:
             self._streams += 1
             out = self.dropout_infer(x, dropout_prob, dropout_implementation)
             return [out, np.ones(x.shape, np.uint8)]
-        bits = _interleave(*self._words(x.shape, seed, 2, for_pairs=True), x.shape)
-        is_kept = (bits.astype(np.int64) >= round(dropout_prob * 2**32)).reshape(x.shape)
+        is_kept = self._is_kept(x.shape, dropout_prob, seed)
         kept = widen_half(x)
         if dropout_implementation == "upscale_in_train":
             kept = kept / kept.dtype.type(1 - dropout_prob)
