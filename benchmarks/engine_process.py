@@ -26,6 +26,7 @@ _WARM_UP = Workload("warm_up", 2 * [f32(301, 200)] + 2 * [f32(200)], program="re
 @dataclass(frozen=True)
 class FirstRun:
     outputs: list[Array]
+    later_outputs: list[Array]  # Of one more call, if the workload is random.
     compile_seconds: float
     num_kernels: int | None
 
@@ -58,8 +59,10 @@ class Contestant:
         between = time.perf_counter()
         outputs = self._runner.call()
         end = time.perf_counter()
+        later_outputs = self._runner.call() if workload.is_random else []
         return FirstRun(
             outputs=[np.asarray(output) for output in outputs],
+            later_outputs=[np.asarray(output) for output in later_outputs],
             compile_seconds=(between - start) - (end - between),
             num_kernels=self._runner.num_kernels,
         )

@@ -19,7 +19,7 @@ from pathlib import Path
 import engines
 import report
 from engine_process import Contestant, EngineProcess, set_environment
-from reference import expected_outputs, relative_error
+from reference import error_of_draws, expected_outputs, relative_error
 from results import Result
 from workloads import SUITES, Workload
 
@@ -52,7 +52,12 @@ def race(workload: Workload, processes: Mapping[str, EngineProcess], rounds: int
                 result.round_seconds[name] = []
             continue
         first_run = process.run(Contestant.load, workload)
-        result.errors[name] = relative_error(first_run.outputs, expected)
+        if workload.is_random:
+            result.errors[name] = error_of_draws(
+                workload, first_run.outputs, first_run.later_outputs
+            )
+        else:
+            result.errors[name] = relative_error(first_run.outputs, expected)
         if result.errors[name] > workload.tolerance:
             continue
         result.round_seconds[name] = []

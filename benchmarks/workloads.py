@@ -11,19 +11,23 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Input:
-    """Standard normal floats, or integers from their dtype's whole range."""
+    """Normal floats, or integers from their dtype's whole range."""
 
     shape: tuple[int, ...]
     dtype: str = "float32"
     nonnegative: bool = False
+    deviation: float = 1.0  # Of floats.
+    classes: int = 0  # If any, the integers are labels from 0 to classes - 1.
 
     def draw(self, rng: np.random.Generator) -> Array:
         values: Array
-        if np.issubdtype(self.dtype, np.integer):
+        if self.classes:
+            values = rng.integers(self.classes, size=self.shape)
+        elif np.issubdtype(self.dtype, np.integer):
             limits = np.iinfo(self.dtype)
             values = rng.integers(limits.min, limits.max, self.shape, endpoint=True)
         else:
-            values = rng.standard_normal(self.shape, dtype=np.float32)
+            values = rng.standard_normal(self.shape, dtype=np.float32) * self.deviation
         return (np.abs(values) if self.nonnegative else values).astype(self.dtype)
 
 
@@ -35,6 +39,7 @@ class Workload:
     tolerance: float = 1e-5  # On the relative error in norm, against float64.
     memory_bound: bool = True  # If so, it is also compared with the streaming limit.
     multiply_adds: int = 0  # If any, it is compared with their peak rate instead.
+    is_random: bool = False  # If so, each call draws a new dropout mask.
 
     @property
     def function_name(self) -> str:
@@ -113,6 +118,30 @@ DENSE = [
     ),
 ]
 
+
+def classifier_step(batch: int, features: int, hidden: int, classes: int) -> Workload:
+    """Adam's moments have the size of the gradients, which they would otherwise hide."""
+    shapes = [(features, hidden), (hidden,), (hidden, classes), (classes,)]
+    return Workload(
+        "training_step",
+        [
+            f32(batch, features),
+            Input((batch,), "int64", classes=classes),
+            *(Input(shape, deviation=features**-0.5) for shape in shapes),
+            *(Input(shape, deviation=1e-3) for shape in shapes),
+            *(Input(shape, nonnegative=True, deviation=1e-5) for shape in shapes),
+        ],
+        multiply_adds=batch * hidden * (2 * features + 3 * classes),
+        is_random=True,
+    )
+
+
+TRAINING = [
+    Workload("bias_dropout_residual", [f32(2048, 768), f32(768), f32(2048, 768)], is_random=True),
+    Workload("layernorm_and_gradients", 2 * [f32(2048, 768)] + 2 * [f32(768)]),
+    classifier_step(batch=256, features=784, hidden=512, classes=10),
+]
+
 # The standard fused workloads with more rows, for a GPU: each reads at least 512 MiB, which is many
 # times its L2 cache.
 GPU_SIZED = [
@@ -130,4 +159,4 @@ GPU_SIZED = [
     Workload("transpose_add", 2 * [f32(8192, 8192)]),
 ]
 
-SUITES = {"standard": STANDARD, "awkward": AWKWARD, "dense": DENSE}
+SUITES = {"standard": STANDARD, "awkward": AWKWARD, "dense": DENSE, "training": TRAINING}

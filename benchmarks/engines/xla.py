@@ -1,5 +1,6 @@
 """XLA through jax.jit."""
 
+import itertools
 from collections.abc import Sequence
 
 import jax
@@ -28,4 +29,7 @@ class Xla(Engine):
 
     def bind(self, workload: Workload, inputs: Sequence[jax.Array]) -> Runner:
         function = jax.jit(getattr(in_jax, workload.function_name))
+        if workload.is_random:
+            seeds = itertools.count()
+            return Runner(lambda: [y.block_until_ready() for y in function(next(seeds), *inputs)])
         return Runner(lambda: [result.block_until_ready() for result in function(*inputs)])

@@ -1,11 +1,14 @@
 """The programs in NetBuilder. Each also takes the builder."""
 
+from itertools import chain
+
 from cinn.frontend import NetBuilder, Variable
 from programs import (
     ADAM_BETA1,
     ADAM_BETA2,
     ADAM_EPSILON,
     ADAM_STEP_SIZE,
+    DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
     RMS_EPSILON,
@@ -111,6 +114,32 @@ def attention(b: NetBuilder, q: Variable, k: Variable, v: Variable) -> list[Vari
 
 def conv_relu(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
     return [b.relu(b.conv2d(x, w, paddings=[1, 1]))]
+
+
+def bias_dropout_residual(
+    b: NetBuilder, x: Variable, bias: Variable, residual: Variable
+) -> list[Variable]:
+    kept, _ = b.dropout(x + bias, DROPOUT_PROBABILITY, "upscale_in_train")
+    return [kept + residual]
+
+
+def layernorm_and_gradients(
+    b: NetBuilder, x: Variable, dy: Variable, weight: Variable, bias: Variable
+) -> list[Variable]:
+    y = b.layer_norm(x, weight, bias, NORM_EPSILON)
+    return [y, *b.grad([y], [x, weight, bias], [dy])]
+
+
+def training_step(b: NetBuilder, x: Variable, labels: Variable, *state: Variable) -> list[Variable]:
+    w1, b1, w2, b2 = parameters = state[:4]
+    hidden, mask = b.dropout(b.relu(b.matmul(x, w1) + b1), DROPOUT_PROBABILITY, "upscale_in_train")
+    log_chances = b.log_softmax(b.matmul(hidden, w2) + b2)
+    one, zero = (b.fill_constant([1], value, dtype="float32") for value in (1, 0))
+    is_label = b.one_hot(labels, one, zero, log_chances.shape()[1])
+    loss = b.reduce_sum(log_chances * is_label) / -x.shape()[0]
+    steps = zip(parameters, b.grad([loss], parameters), state[4:8], state[8:], strict=True)
+    updates = [adam(b, *step) for step in steps]
+    return [loss, *chain(*zip(*updates, strict=True)), mask]
 
 
 def _row_mean(b: NetBuilder, x: Variable) -> Variable:

@@ -1,4 +1,10 @@
-"""The programs in JAX, with its own function wherever it has one."""
+"""The programs in JAX, with its own function wherever it has one.
+
+A random one first takes a seed, which differs from call to call.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +15,7 @@ from programs import (
     ADAM_BETA2,
     ADAM_EPSILON,
     ADAM_STEP_SIZE,
+    DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
     RMS_EPSILON,
@@ -103,3 +110,38 @@ def attention(q: Array, k: Array, v: Array) -> list[Array]:
 
 def conv_relu(x: Array, w: Array) -> list[Array]:
     return [jax.nn.relu(jax.lax.conv(x, w, window_strides=(1, 1), padding="SAME"))]
+
+
+def bias_dropout_residual(seed: Array, x: Array, bias: Array, residual: Array) -> list[Array]:
+    return [_dropout(x + bias, _draw_mask(seed, x.shape)) + residual]
+
+
+def layernorm_and_gradients(x: Array, dy: Array, weight: Array, bias: Array) -> list[Array]:
+    def layernorm(x: Array, weight: Array, bias: Array) -> Array:
+        return jax.nn.standardize(x, epsilon=NORM_EPSILON) * weight + bias
+
+    y, backward = jax.vjp(layernorm, x, weight, bias)
+    return [y, *backward(dy)]
+
+
+def training_step(seed: Array, x: Array, labels: Array, *state: Array) -> list[Array]:
+    mask = _draw_mask(seed, (len(x), len(state[1])))
+
+    def loss_of(parameters: Sequence[Array]) -> Array:
+        w1, b1, w2, b2 = parameters
+        log_chances = jax.nn.log_softmax(_dropout(jax.nn.relu(x @ w1 + b1), mask) @ w2 + b2)
+        return -jnp.take_along_axis(log_chances, labels[:, None], axis=1).mean()
+
+    loss, gradients = jax.value_and_grad(loss_of)(state[:4])
+    updates = map(adam, state[:4], gradients, state[4:8], state[8:])
+    return [loss[None], *chain(*zip(*updates, strict=True)), mask]
+
+
+def _draw_mask(seed: Array, shape: tuple[int, ...]) -> Array:
+    # On a CPU, this generator is several times as fast as the default and as "rbg".
+    bits = jax.random.bits(jax.random.key(seed, impl="philox2x32"), shape, jnp.uint32)
+    return bits >= jnp.uint32(DROPOUT_PROBABILITY * 2**32)
+
+
+def _dropout(x: Array, mask: Array) -> Array:
+    return jnp.where(mask, x * (1 / (1 - DROPOUT_PROBABILITY)), 0)

@@ -1,6 +1,11 @@
-"""The programs in NumPy. Run in float64, they are the reference for every engine."""
+"""The programs in NumPy. Run in float64, they are the reference for every engine.
+
+A random one first takes the mask that the engine drew. Its `mask_of_` function finds that.
+"""
 
 import math
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +14,7 @@ from programs import (
     ADAM_BETA2,
     ADAM_EPSILON,
     ADAM_STEP_SIZE,
+    DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
     RMS_EPSILON,
@@ -108,6 +114,45 @@ def conv_relu(x: Array, w: Array) -> list[Array]:
     padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)])
     windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], axis=(2, 3))
     return [np.maximum(np.einsum("ncyxij,ocij->noyx", windows, w, optimize=True), 0)]
+
+
+def bias_dropout_residual(mask: Array, x: Array, bias: Array, residual: Array) -> list[Array]:
+    return [(x + bias) * mask / (1 - DROPOUT_PROBABILITY) + residual]
+
+
+def mask_of_bias_dropout_residual(inputs: Sequence[Array], outputs: Sequence[Array]) -> Array:
+    mask: Array = outputs[0] != inputs[2]
+    return mask
+
+
+def layernorm_and_gradients(x: Array, dy: Array, weight: Array, bias: Array) -> list[Array]:
+    standardized = _standardize_rows(x)
+    scaled = dy * weight
+    through_variance = standardized * (scaled * standardized).mean(-1, keepdims=True)
+    dx = scaled - scaled.mean(-1, keepdims=True) - through_variance
+    dx /= np.sqrt(x.var(-1, keepdims=True) + NORM_EPSILON)
+    return [standardized * weight + bias, dx, (dy * standardized).sum(0), dy.sum(0)]
+
+
+def training_step(mask: Array, x: Array, labels: Array, *state: Array) -> list[Array]:
+    w1, b1, w2, b2 = state[:4]
+    linear = x @ w1 + b1
+    gate = (linear > 0) * mask / (1 - DROPOUT_PROBABILITY)
+    hidden = linear * gate
+    chances = _softmax(hidden @ w2 + b2, axis=1)
+    is_label = labels[:, None] == np.arange(len(b2))
+    loss = -np.log(chances[is_label]).mean(keepdims=True)
+
+    d_logits = (chances - is_label) / len(x)
+    d_linear = d_logits @ w2.T * gate
+    gradients = [x.T @ d_linear, d_linear.sum(0), hidden.T @ d_logits, d_logits.sum(0)]
+    updates = map(adam, state[:4], gradients, state[4:8], state[8:])
+    return [loss, *chain(*zip(*updates, strict=True)), mask]
+
+
+def mask_of_training_step(inputs: Sequence[Array], outputs: Sequence[Array]) -> Array:
+    mask: Array = outputs[-1] != 0
+    return mask
 
 
 def _softmax(x: Array, axis: int) -> Array:

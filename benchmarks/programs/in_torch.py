@@ -1,5 +1,8 @@
 """The programs in PyTorch, with its own op wherever it has one."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,11 +12,15 @@ from programs import (
     ADAM_BETA2,
     ADAM_EPSILON,
     ADAM_STEP_SIZE,
+    DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
     RMS_EPSILON,
     SOFTMAX_SCALE,
 )
+
+_UPSCALE = 1 / (1 - DROPOUT_PROBABILITY)
+_LATE_STEP = torch.tensor(1e6)  # By then Adam's bias correction is 1.
 
 
 def add(x: Tensor, y: Tensor) -> list[Tensor]:
@@ -106,3 +113,69 @@ def attention(q: Tensor, k: Tensor, v: Tensor) -> list[Tensor]:
 
 def conv_relu(x: Tensor, w: Tensor) -> list[Tensor]:
     return [functional.conv2d(x, w, padding=1).relu_()]
+
+
+def bias_dropout_residual(x: Tensor, bias: Tensor, residual: Tensor) -> list[Tensor]:
+    return [torch.addcmul(residual, x + bias, _draw_mask(x), value=_UPSCALE)]
+
+
+def layernorm_and_gradients(x: Tensor, dy: Tensor, weight: Tensor, bias: Tensor) -> list[Tensor]:
+    # The two ops that autograd would call, without its bookkeeping.
+    y, mean, inverse_deviation = torch.native_layer_norm(
+        x, weight.shape, weight, bias, NORM_EPSILON
+    )
+    gradients = torch.ops.aten.native_layer_norm_backward(
+        dy, x, weight.shape, mean, inverse_deviation, weight, bias, [True, True, True]
+    )
+    return [y, *gradients]
+
+
+def training_step(x: Tensor, labels: Tensor, *state: Tensor) -> list[Tensor]:
+    # The backward pass is spelled out, so that it can work in place and compiles as one graph.
+    w1, b1, w2, b2 = state[:4]
+    hidden = torch.addmm(b1, x, w1).relu_()
+    mask = _draw_mask(hidden)
+    hidden.mul_(mask)
+    log_chances = torch.log_softmax(torch.addmm(b2, hidden, w2, alpha=_UPSCALE), 1)
+    loss = functional.nll_loss(log_chances, labels)
+
+    d_logits = log_chances.exp().sub_(functional.one_hot(labels, len(b2))).div_(len(x))
+    upscaled = d_logits * _UPSCALE
+    d_hidden = torch.ops.aten.threshold_backward(upscaled @ w2.T, hidden, 0)
+    gradients = [x.T @ d_hidden, d_hidden.sum(0), hidden.T @ upscaled, d_logits.sum(0)]
+    return [loss[None], *_adam_on_all(state, gradients), mask]
+
+
+def _fill_with_random_words(count: int) -> Tensor:
+    return torch.empty(count, dtype=torch.int64).random_(-(2**63), None)
+
+
+# torch.compile cannot trace `random_`, but can call it as an op.
+_random_words = torch.library.custom_op(
+    "race::random_words", _fill_with_random_words, mutates_args=()
+)
+_random_words.register_fake(lambda count: torch.empty(count, dtype=torch.int64))
+
+
+def _draw_mask(x: Tensor) -> Tensor:
+    """Faster on a CPU than `dropout`, `bernoulli` or `rand`, compiled or not."""
+    bits = _random_words(x.numel() // 2).view(torch.int32).view(x.shape)
+    return bits >= round((DROPOUT_PROBABILITY - 0.5) * 2**32)
+
+
+def _adam_on_all(state: Sequence[Tensor], gradients: Sequence[Tensor]) -> list[Tensor]:
+    if torch.compiler.is_compiling():
+        updates = map(adam, state[:4], gradients, state[4:8], state[8:])
+        return list(chain(*zip(*updates, strict=True)))
+    new = [tensor.clone() for tensor in state]
+    torch._fused_adam_(
+        *(new[:4], gradients, new[4:8], new[8:], [], 4 * [_LATE_STEP]),
+        lr=ADAM_STEP_SIZE,
+        beta1=ADAM_BETA1,
+        beta2=ADAM_BETA2,
+        weight_decay=0,
+        eps=ADAM_EPSILON,
+        amsgrad=False,
+        maximize=False,
+    )
+    return new
