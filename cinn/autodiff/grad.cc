@@ -30,8 +30,14 @@ const Rule& RuleFor(std::string_view op) {
 // The whole backward pass treats halves as float32, so that each gradient is rounded once.
 DType Wide(DType dtype) { return IsHalf(dtype) ? kFloat32 : dtype; }
 
-Expr Widened(Draft& draft, const Variable& variable) {
-  return Cast({draft, variable}, Wide(variable.dtype()));
+// What the instruction's rule sees `variable` as. Batch norm mixes float32 and float64, and then
+// computes in float64.
+DType WorkingDType(const Instruction& instruction, const Variable& variable) {
+  const std::vector<Variable>& operands = instruction.inputs();
+  const bool meets_float64 =
+      IsFloat(variable.dtype()) && instruction.def().halves == Halves::kWiden &&
+      (operands.front().dtype() == kFloat64 || operands.back().dtype() == kFloat64);
+  return meets_float64 ? kFloat64 : Wide(variable.dtype());
 }
 
 bool CanVary(const Variable& variable) {
@@ -70,12 +76,17 @@ class BackwardPass {
     if (!HasAny(dependents_, instruction.inputs())) return;
     Grads of_results;
     of_results.reserve(instruction.outputs().size());
-    for (const Variable& result : instruction.outputs()) of_results.push_back(GradientOf(result));
+    for (const Variable& result : instruction.outputs()) {
+      std::optional<Expr>& dy = of_results.emplace_back(GradientOf(result));
+      if (dy) dy = Cast(*dy, WorkingDType(instruction, result));
+    }
     if (std::ranges::none_of(of_results, [](const auto& dy) { return dy.has_value(); })) return;
 
     std::vector<Expr> operands;
     operands.reserve(instruction.inputs().size());
-    for (const Variable& input : instruction.inputs()) operands.push_back(Widened(draft_, input));
+    for (const Variable& input : instruction.inputs()) {
+      operands.push_back(Cast({draft_, input}, WorkingDType(instruction, input)));
+    }
     const Step step{.op = OpCall(instruction.def(), instruction.inputs(), instruction.attrs()),
                     .attrs = instruction.attrs(),
                     .operands = operands,
@@ -97,20 +108,21 @@ class BackwardPass {
   }
 
  private:
-  // A rule such as 1 - y * y would magnify the rounding of a half, so the op is recorded again in
-  // float32. That costs nothing: it has the same primitives, which the compiler merges.
+  // A rule such as 1 - y * y would magnify the rounding of a half, so the op is recorded again,
+  // wider. That costs nothing: it has the same primitives, which the compiler merges.
   std::vector<Expr> UnroundedResults(const Instruction& instruction,
                                      const std::vector<Expr>& operands) {
     std::vector<Expr> results;
     std::vector<Expr> unrounded;
     for (const Variable& result : instruction.outputs()) {
-      if (IsHalf(result.dtype()) && instruction.def().halves == Halves::kWiden) {
+      const DType dtype = WorkingDType(instruction, result);
+      if (dtype != result.dtype() && instruction.def().halves == Halves::kWiden) {
         if (unrounded.empty()) {
           unrounded = draft_.Record(instruction.op_type(), operands, instruction.attrs());
         }
         results.push_back(unrounded[results.size()]);
       } else {
-        results.push_back(Widened(draft_, result));
+        results.push_back(Cast({draft_, result}, dtype));
       }
     }
     return results;

@@ -222,10 +222,13 @@ Expr Unstretch(const Expr& dy, int64_t axis, int64_t length, const std::string& 
   return dx;
 }
 
+// A scatter is quick when it moves whole rows, so the columns are transposed into rows.
 Grads Resize(const Step& s) {
-  Expr dx = s.dy();
-  for (const int axis : {2, 3}) dx = Unstretch(dx, axis, s.x().shape()[axis], s.op.Text("mode"));
-  return {dx};
+  const Shape& shape = s.x().shape();
+  const std::string& mode = s.op.Text("mode");
+  const Expr with_height = Unstretch(s.dy(), 2, shape[2], mode);
+  const Axes swapped = {0, 1, 3, 2};
+  return {Transpose(Unstretch(Transpose(with_height, swapped), 2, shape[3], mode), swapped)};
 }
 
 }  // namespace

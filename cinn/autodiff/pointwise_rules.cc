@@ -86,14 +86,20 @@ Grads Extremum(const Pair& p, const Expr& x_loses, const Expr& y_loses) {
   return {Where(x_loses, 0, share), Where(y_loses, 0, share)};
 }
 
-// x^0 and 0^y are constant. Their operands are replaced before they give 0 * inf, so that second
-// derivatives have no NaN either.
+// 0^y is constant. The base is replaced before it gives 0 * inf, so that higher derivatives have no
+// NaN either.
+Expr LogOfBase(const Pair& p) { return Call("log", {Where(Equal(p.x, 0) & (p.y >= 0), 1, p.x)}); }
+
 Grads Power(const Pair& p) {
-  const Expr lowered = p.y - 1;
-  const Expr where_y_is_0 = Where(Call("is_finite", {1 / p.x}), lowered, 0);
-  const Expr exponent = Where(Equal(p.y, 0), where_y_is_0, lowered);
-  const Expr base = Where(Equal(p.x, 0) & (p.y >= 0), 1, p.x);
-  return {p.dz * (p.y * Binary("pow", p.x, exponent)), p.dz * (p.z * Call("log", {base}))};
+  return {p.dz * Binary("pow_slope", p.x, p.y), p.dz * (p.z * LogOfBase(p))};
+}
+
+// z = y * x^(y - 1). Where y is 0, the exponent is replaced if it would give 0 * inf.
+Grads PowSlope(const Pair& p) {
+  const Expr overflows = Call("logical_not", {Call("is_finite", {1 / (p.x * p.x)})});
+  const Expr lowered = Where(Equal(p.y, 0) & overflows, 0, p.y - 1);
+  return {p.dz * (p.y * Binary("pow_slope", p.x, lowered)),
+          p.dz * (Binary("pow", p.x, p.y - 1) + p.z * LogOfBase(p))};
 }
 
 Grads Atan2(const Pair& p) {
@@ -179,6 +185,7 @@ Rules PointwiseRules() {
       {"max", Broadcasting([](const Pair& p) { return Extremum(p, p.x < p.y, p.y < p.x); })},
       {"min", Broadcasting([](const Pair& p) { return Extremum(p, p.x > p.y, p.y > p.x); })},
       {"pow", Broadcasting(Power)},
+      {"pow_slope", Broadcasting(PowSlope)},
       {"atan2", Broadcasting(Atan2)},
       {"elementwise_add_grad", AddGrad},
 

@@ -13,6 +13,7 @@ std::span<const OpDef> BinaryOps();
 std::span<const OpDef> CastOps();
 std::span<const OpDef> ConstantOps();
 std::span<const OpDef> ConvolutionOps();
+std::span<const OpDef> DerivativeOps();
 std::span<const OpDef> DropoutOps();
 std::span<const OpDef> ElementwiseOps();
 std::span<const OpDef> ExtremumOps();

@@ -9,10 +9,10 @@ namespace cinn::ops {
 namespace {
 
 constexpr std::span<const OpDef> (*kFamilies[])() = {
-    ActivationOps,    AssemblyOps,    BinaryOps,   CastOps,      ConstantOps,     ConvolutionOps,
-    DropoutOps,       ElementwiseOps, ExtremumOps, GatherOps,    LinearSystemOps, MatmulOps,
-    NormalizationOps, OrderingOps,    PoolingOps,  QuantizedOps, RandomOps,       ReductionOps,
-    ResizeOps,        ScatterOps,     UnaryOps,    ViewOps,
+    ActivationOps, AssemblyOps,      BinaryOps,      CastOps,     ConstantOps,  ConvolutionOps,
+    DerivativeOps, DropoutOps,       ElementwiseOps, ExtremumOps, GatherOps,    LinearSystemOps,
+    MatmulOps,     NormalizationOps, OrderingOps,    PoolingOps,  QuantizedOps, RandomOps,
+    ReductionOps,  ResizeOps,        ScatterOps,     UnaryOps,    ViewOps,
 };
 
 using Table = std::map<std::string_view, const OpDef*>;

@@ -42,6 +42,11 @@ def each(names, *arrays, **attrs):
     return [op(name, *arrays, **attrs) for name in names.split()]
 
 
+def constant_power(exponent):
+    x = np.array([-1.5, 0, 0.7])
+    return case(f"pow {exponent}", lambda b, x: b.pow(x, b.constant(exponent)), x)
+
+
 def product_with_zeros():
     x = uniform(4, 5)
     x[1, 2] = x[2, [0, 4]] = x[3, 1:4] = 0
@@ -133,6 +138,7 @@ GROUPS = {
         *each("divide mod remainder", 3 * uniform(6), positive(6) * [1, -1, 1, -1, 1, -1]),
         op("pow", positive(6), uniform(6)),
         op("pow", positive(6), np.zeros(6)),
+        *(constant_power(exponent) for exponent in [0.0, 1.0, 2.0, 3.0]),
         case(
             "whole powers",
             lambda b, x: b.pow(x, b.constant([2.0, 3.0, -2.0, 0.0, 1.0, 2.0, 0.0])),

@@ -217,3 +217,27 @@ def test_halves_round_once(dtype):
     expected = [exact_dy / np.cosh(exact_x) ** 2, 0.3 * exact_dy.sum(0), np.full(x.shape, 0.3)]
     for actual, exact in zip(run(program, x, x[0], dy), expected, strict=True):
         assert_matches(actual, exact.astype(dtype), rounding_tolerance(dtype))
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("is_test", [False, True])
+@pytest.mark.parametrize(
+    "dtypes", [("float64", "float32"), ("float32", "float64"), ("float16", "float32")], ids=str
+)
+def test_batch_norm_with_parameters_of_another_dtype(dtypes, is_test):
+    """The same program in float64 alone is checked against central differences."""
+
+    def program(b, x, dy, scale, variance):
+        y = b.batchnorm(x, scale, scale, scale, variance, is_test=is_test)[0]
+        others = b.batch_norm_grad(dy, x, scale, scale, variance)[:2]
+        return b.grad([y, *others], [x, scale, variance], [dy, dy, None])
+
+    rng = np.random.default_rng(0)
+    arrays = [
+        *rng.standard_normal([2, 2, 3, 2, 2]).astype(dtypes[0]),
+        *rng.uniform(0.5, 2, [2, 3]).astype(dtypes[1]),
+    ]
+    expected = run(program, *(array.astype(np.float64) for array in arrays))
+    actual = run(program, *arrays)
+    for result, exact, dtype in zip(actual, expected, [*dtypes, dtypes[1]], strict=True):
+        assert_matches(result, exact.astype(dtype), rounding_tolerance(dtype, cancels=True))

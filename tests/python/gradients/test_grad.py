@@ -199,3 +199,15 @@ def test_layer_norm_computes_its_statistics_once():
     rows = np.empty([512, 300], np.float16)
     built, signature = record(program, rows, rows[0], rows)
     assert cinn.explain(built, **signature, stage="kernels").count("sqrt(") == 1
+
+
+def test_square_needs_no_pow_but_keeps_its_exponent():
+    def program(b, x):
+        exponent = b.constant(2.0)
+        (slope,) = b.grad(b.pow(x, exponent), x)
+        return [slope, *b.grad(slope, exponent)]
+
+    # The derivative of y * x^(y - 1) with respect to y is 1 at x = 1.
+    assert_gives(program, [np.ones(3)], [np.full(3, 2.0), np.array([3.0])])
+    built, signature = record(lambda b, x: program(b, x)[0], X)
+    assert "pow(" not in cinn.explain(built, **signature, stage="kernels")

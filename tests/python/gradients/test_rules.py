@@ -18,6 +18,8 @@ NOT_DIFFERENTIABLE = """
 """
 # No NetBuilder method records it, so `grad` never meets it.
 ONLY_AFTER_PASSES = {"dropout_apply_mask"}
+# Recorded by the rule of the op named, so its own rule is in the second order of that op.
+RECORDED_BY_RULES = {"pow_slope": "pow"}
 
 FIRST_STEP, FIRST_TOLERANCE = 1e-6, Tolerance(rtol=1e-7, atol=1e-7)
 # A difference of differences loses twice as many digits.
@@ -117,5 +119,6 @@ def test_every_op_is_checked_or_not_differentiable():
             # The last op of a case is its subject. Those before it may not depend on an input.
             program, _ = record(case.program, *case.arrays)
             checked.add(program[program.size() - 1].get_op_type())
+    checked |= {op for op, source in RECORDED_BY_RULES.items() if source in checked}
     exempt = set(NOT_DIFFERENTIABLE.split()) | ONLY_AFTER_PASSES
     assert checked == set(_core._op_names()) - exempt
