@@ -13,7 +13,7 @@ from support.processes import run_python
 from support.reference import NumpyBuilder
 
 TESTS = Path(__file__).parents[1]
-NOT_OPS = {"name", "build", "append_instruction", "create_input"}
+NOT_OPS = {"name", "build", "append_instruction", "create_input", "grad"}
 OPS = {name for name in vars(NetBuilder) if not name.startswith("_")} - NOT_OPS
 # A sweep runs an op on at least this many combinations of dtypes and shapes.
 FEWEST_CALLS = 3

@@ -41,7 +41,7 @@ def bound_overloads(function):
     return [
         [
             (part.split(":")[0], part.partition(" = ")[2] or None)
-            for part in re.split(r", (?=\w+: )", signature)
+            for part in re.split(r", (?:\*, )?(?=\w+: )", signature)
             if part
         ]
         for signature in signatures
