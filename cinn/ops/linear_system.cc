@@ -20,6 +20,13 @@ int64_t SquareOrder(const OpCall& op) {
   return type.shape.back();
 }
 
+// Errors of float32 grow with the condition number. Up to this order float64 costs little more.
+constexpr int64_t kMaxWidenedOrder = 256;
+
+Value InWorkingDType(const OpCall& op, Value x) {
+  return SquareOrder(op) <= kMaxWidenedOrder ? x.builder().Cast(x, kFloat64) : x;
+}
+
 Types InferCholesky(const OpCall& op) {
   SquareOrder(op);
   op.Flag("upper");
@@ -30,9 +37,10 @@ Values DecomposeCholesky(prim::Builder& b, const OpCall& op, const Values& in) {
   const TensorType& type = op.Type(0);
   if (type.num_elements() == 0) return {in[0]};
   const int64_t n = SquareOrder(op);
-  const Value matrices = b.Reshape(in[0], {type.num_elements() / (n * n), n, n});
+  const Value matrices =
+      b.Reshape(InWorkingDType(op, in[0]), {type.num_elements() / (n * n), n, n});
   const prim::Cholesky routine{.is_upper = op.Flag("upper")};
-  return {b.Reshape(b.Call(routine, {matrices}, matrices.type()), type.shape)};
+  return {b.Cast(b.Reshape(b.Call(routine, {matrices}, matrices.type()), type.shape), type.dtype)};
 }
 
 prim::TriangularSolve SolveRoutine(const OpCall& op) {
@@ -77,9 +85,9 @@ Types InferTriangularSolve(const OpCall& op) {
 
 Values DecomposeTriangularSolve(prim::Builder& b, const OpCall& op, const Values& in) {
   const Shape shape = SolutionShape(op);
-  const Value a = b.Reshape(in[0], WithRank(in[0].shape(), shape.size()));
-  const Value sides = b.Broadcast(in[1], shape);
-  return {b.Call(SolveRoutine(op), {sides, a}, sides.type())};
+  const Value a = b.Reshape(InWorkingDType(op, in[0]), WithRank(in[0].shape(), shape.size()));
+  const Value sides = b.Broadcast(InWorkingDType(op, in[1]), shape);
+  return {b.Cast(b.Call(SolveRoutine(op), {sides, a}, sides.type()), in[1].dtype())};
 }
 
 constexpr OpDef kOps[] = {

@@ -55,9 +55,15 @@ def test_cholesky_orders(order, dtype):
     check_cholesky(positive_definite(dtype, [2, order, order]))
 
 
-@pytest.mark.parametrize("dtype", TOLERANCES)
-def test_cholesky_of_many_blocks(dtype):
-    check_cholesky(positive_definite(dtype, [171, 171]))
+# Smaller float32 matrices are computed in float64.
+@pytest.mark.parametrize(("dtype", "order"), [("float32", 259), ("float64", 171)])
+def test_cholesky_of_many_blocks(dtype, order):
+    check_cholesky(positive_definite(dtype, [order, order]))
+
+
+def test_float32_solve_of_many_blocks():
+    sides = uniform("float32", [259, 19], -1, 1)
+    check_solves(triangles_for("float32", [259, 259]), sides, MODES[::7])
 
 
 @pytest.mark.parametrize(
@@ -261,3 +267,11 @@ def test_refused_sides(dtype, shape, left_side, message):
     a, sides = np.zeros([2, 3, 3], "float32"), np.broadcast_to(np.zeros([], dtype), shape)
     with pytest.raises(ValueError, match=f"triangular_solve: argument 'input2' .*{message}"):
         record(lambda b, a, sides: b.triangular_solve(a, sides, left_side), a, sides)
+
+
+def test_small_float32_systems_meet_the_tolerance_though_ill_conditioned():
+    rng = np.random.default_rng(0)
+    factors = rng.random((4, 8, 8))
+    check_cholesky((factors @ factors.swapaxes(1, 2)).astype("float32"))
+    a, sides = rng.random((2, 30, 30), "float32")
+    check_solves(a + np.eye(30, dtype="float32") / 4, sides, MODES[:1])
