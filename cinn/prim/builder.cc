@@ -31,6 +31,28 @@ TensorType WithoutAxes(const TensorType& source, const Axes& axes) {
   return result;
 }
 
+// For each axis, false if the node is sure to be the same all along it. It looks only a few nodes
+// back, which keeps building linear.
+std::vector<bool> VaryingAxes(const Graph& graph, NodeId id, int depth = 8) {
+  const Node& node = graph.nodes[id];
+  const auto* view = node.As<View>();
+  const bool is_traced =
+      node.As<Fill>() != nullptr || (depth > 0 && (view != nullptr || node.As<Map>() != nullptr));
+  std::vector<bool> varies(node.type.rank(), !is_traced);
+  if (!is_traced) return varies;
+  for (const NodeId operand : node.operands) {
+    const std::vector<bool> from = VaryingAxes(graph, operand, depth - std::ssize(node.operands));
+    for (int axis = 0; axis < varies.size(); ++axis) {
+      for (int source = 0; source < from.size(); ++source) {
+        const bool follows =
+            view != nullptr ? view->coordinates[source].DependsOn(axis) : source == axis;
+        if (from[source] && follows) varies[axis] = true;
+      }
+    }
+  }
+  return varies;
+}
+
 }  // namespace
 
 Value Value::Apply(ScalarOp op, std::initializer_list<Value> operands) {
@@ -145,6 +167,19 @@ Value Builder::Contract(Value x, Value y, Axes axes) {
   const TensorType result = WithoutAxes(source, axes);
   if (source.num_elements() == 0) return Fill(result, 0);
   if (source.num_elements() == result.num_elements()) return Reshape(x * y, result.shape);
+
+  // Along a kept axis on which neither factor depends, one sum serves all.
+  const std::vector<bool> x_varies = VaryingAxes(graph_, x.id());
+  const std::vector<bool> y_varies = VaryingAxes(graph_, y.id());
+  Shape needed = source.shape;
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (!x_varies[axis] && !y_varies[axis] && !std::ranges::binary_search(axes, axis))
+      needed[axis] = 1;
+  }
+  if (needed != source.shape) {
+    const std::vector<Index> first = AxisVariables(needed);
+    return Broadcast(Contract(View(x, needed, first), View(y, needed, first), axes), result.shape);
+  }
   return Add({prim::Contract{std::move(axes)}, result, {x.id(), y.id()}});
 }
 

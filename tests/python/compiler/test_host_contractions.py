@@ -126,6 +126,16 @@ def test_linear_layer_is_one_kernel_in_register_tiles(rows, depth, columns):
     assert "kernel 1" not in schedule
 
 
+def test_constant_factor_gives_one_row_of_sums():
+    def program(b, w):
+        return b.matmul(b.fill_constant([3, 300, 200], 2, dtype="float16"), w)
+
+    w = whole_numbers((200, 50), "float16")
+    check(program, w, tolerance=EQUAL)
+    built, signature = record(program, w)
+    assert "float32[1, 1, 50] = contract" in cinn.explain(built, **signature, stage="primitives")
+
+
 def test_product_of_a_fused_operand_stays_in_register_tiles():
     operands = unallocated(256, 512), unallocated(512, 256)
     program, signature = record(lambda b, x, w: b.matmul(b.tanh(x), w), *operands)
