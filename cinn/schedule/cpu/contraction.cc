@@ -258,7 +258,9 @@ class Planner {
 
 std::optional<StageSchedule> ScheduleContraction(ClosedKernel& kernel, size_t position,
                                                  const CpuInfo& cpu) {
-  const Stage& stage = kernel.stages[position];
+  Stage& stage = kernel.stages[position];
+  // Another stage may have needed an axis in two parts.
+  fusion::JoinContiguousLoops(kernel, stage);
   TaskExtents task;
   for (const Axis& axis : kernel.outer) task[axis.id] = 1;
   for (const Axis& axis : stage.inner) task[axis.id] = axis.extent;

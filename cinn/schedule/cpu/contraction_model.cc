@@ -26,6 +26,7 @@ constexpr int64_t kL1WayBytes = 4096;
 constexpr int kUsableL1Ways = 7;
 
 constexpr double kTileStartCycles = 30;
+constexpr double kCopyCyclesPerVector = 3;
 constexpr double kTransposeCyclesPerVector = 6;
 constexpr double kScatteredCycles = 1.5;
 // A load that no prefetcher foresees waits for memory, though a few do so together.
@@ -41,12 +42,19 @@ constexpr int kMaxRows = 14;
 
 double Real(int64_t count) { return static_cast<double>(count); }
 
-// Each outer point has tiles of its own. Shows that in the offsets, as if they were stacked.
-fusion::Stage WithTilesStacked(const fusion::ClosedKernel& kernel, fusion::Stage stage) {
+// Each outer point has tiles of its own. Shows that in the offsets, as they will be in a task.
+fusion::Stage WithTilesOfAllPoints(const fusion::ClosedKernel& kernel, fusion::Stage stage) {
+  std::span<const Axis> stacked = kernel.outer;
+  std::span<const Axis> interleaved;
+  if (LayoutOfLastAxis(kernel) == TileLayout::kInterleaved) {
+    interleaved = stacked.last(1);
+    stacked = stacked.first(stacked.size() - 1);
+  }
   stage.ForEachAccess([&](fusion::Access& access) {
     if (!kernel.IsTile(access.buffer)) return;
-    access.offset =
-        access.offset + fusion::PointNumber(kernel.outer) * kernel.buffers[access.buffer].size;
+    const Index place =
+        fusion::PointNumber(stacked) * kernel.buffers[access.buffer].size + access.offset;
+    access.offset = place * NumPoints(interleaved) + fusion::PointNumber(interleaved);
   });
   return stage;
 }
@@ -177,7 +185,7 @@ class Option {
   // For each element, if the tile is written along `axis`.
   double PackCycles(const Factor& factor, int axis, int64_t run) const {
     const double lanes = Real(std::min(run, cpu_.vector_bytes / element_bytes_));
-    const double computing = factor.cost / 3.0;
+    const double computing = kCopyCyclesPerVector + factor.cost / 3.0;
     const int64_t stride = std::abs(factor.Stride(axis).value_or(cpu_.vector_bytes));
     if (stride <= 4) return (computing + Real(stride)) / lanes;
     const auto is_contiguous = [&](const Axis& one) { return factor.Stride(one.id) == 1; };
@@ -189,7 +197,7 @@ class Option {
   // What a task pays because others read the same elements from beyond the core's caches, and
   // because it reads them in short runs.
   double FetchCycles(const Factor& factor, const Factor& other) const {
-    if (factor.source_bytes <= cpu_.l2_bytes / 2) return 0;
+    if (factor.source_bytes <= cpu_.l2_bytes / 4) return 0;
     const double share = Real(PointsInTask(factor.axes)) / Real(NumPoints(factor.axes));
     const double bytes = Real(factor.source_bytes) / Real(NumPoints(contraction_.batch)) * share;
     const double first_reads = Real(PointsInTask(other.axes)) / Real(NumPoints(other.axes));
@@ -207,8 +215,8 @@ class Option {
     const double packing = PackCycles(vectors_, tile_.column_axis, width) * Real(columns_ * depth_);
     // Vectors that are not packed may straddle cache lines.
     const double loss =
-        0.06 * arithmetic + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
-                                       columns_ * depth_, arithmetic);
+        0.1 * arithmetic + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
+                                      columns_ * depth_, arithmetic);
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
     tile_.held_bytes += width * tile_.block_depth * element_bytes_;
@@ -258,7 +266,7 @@ std::optional<int64_t> Factor::Stride(int axis) const {
 
 Contraction::Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel)
     : reduced(in_kernel.reduced) {
-  const fusion::Stage stage = WithTilesStacked(kernel, in_kernel);
+  const fusion::Stage stage = WithTilesOfAllPoints(kernel, in_kernel);
   result = stage.results.front();
   dtype = stage.values[result.value].dtype;
   const std::vector<int>& operands =
@@ -293,6 +301,21 @@ double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage
                         const CpuInfo& cpu) {
   const int lanes = cpu.vector_bytes / SizeOf(stage.values[stage.results.front().value].dtype);
   return Real(NumPoints(kernel.outer)) * Real(NumPoints(stage.loops())) / lanes / kMulAddsPerCycle;
+}
+
+TileLayout LayoutOfLastAxis(const fusion::ClosedKernel& kernel) {
+  if (kernel.outer.empty()) return TileLayout::kStacked;
+  int64_t largest = 0;
+  bool is_contiguous = false;
+  for (const fusion::Stage& stage : kernel.stages) {
+    for (const fusion::Result& result : stage.results) {
+      const auto& [buffer, offset] = result.destination;
+      if (kernel.IsTile(buffer) || kernel.buffers[buffer].size < largest) continue;
+      largest = kernel.buffers[buffer].size;
+      is_contiguous = offset.Stride(kernel.outer.back().id) == 1;
+    }
+  }
+  return is_contiguous ? TileLayout::kInterleaved : TileLayout::kStacked;
 }
 
 int64_t RunDepth(const Contraction& contraction) {

@@ -8,6 +8,7 @@
 
 #include "cinn/fusion/closed_kernel.h"
 #include "cinn/schedule/cpu/cpu_info.h"
+#include "cinn/schedule/pieces.h"
 
 namespace cinn::schedule {
 
@@ -61,6 +62,9 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
 // The least that the arithmetic of all tasks can take.
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,
                         const CpuInfo& cpu);
+
+// Tiles follow the order of the largest result, as far as the last outer axis decides it.
+TileLayout LayoutOfLastAxis(const fusion::ClosedKernel& kernel);
 
 // Sums stay in registers for a run of at most so many terms, which bounds their rounding error.
 int64_t RunDepth(const Contraction& contraction);

@@ -101,7 +101,7 @@ class Search {
     int64_t tasks = 1;
     for (const Axis& axis : kernel_.outer) tasks *= CeilDiv(axis.extent, task.at(axis.id));
     const double each = cycles / WholeTasks(task);
-    const double on_few = std::min(each * Real(CeilDiv(tasks, kCores)), cycles / kCores + each);
+    const double on_few = std::min(each * Real(CeilDiv(tasks, kCores)), cycles / kCores + each / 3);
     const double on_many = std::max(each, cycles / kManyCores);
     return std::min(cycles, on_few + kWeightOfManyCores * on_many + kForkCycles);
   }
@@ -132,35 +132,40 @@ class Search {
     return run;
   }
 
+  // A contraction slows down once its blocks crowd the cache, through which other operands stream.
+  double WithCrowding(const RegisterTile& tile, const Stage& stage, double result_bytes) const {
+    const bool revisits_sums = tile.block_depth < NumPoints(stage.reduced);
+    const double bytes = Real(tile.held_bytes) + (revisits_sums ? result_bytes : 0);
+    const double excess = std::clamp(bytes / (0.5 * Real(cpu_.l2_bytes)) - 1, 0.0, 8.0);
+    return tile.cycles * (1 + 0.15 * excess);
+  }
+
   double TaskCycles(const TaskExtents& task) const {
     const double points = Real(OuterPointsIn(task));
     double cycles = 0;
-    double result_bytes = 0;
+    double passed_bytes = 0;  // From stage to stage.
     int64_t held_bytes = 0;
     auto contraction = contractions_.begin();
     for (const Stage& stage : kernel_.stages) {
-      const DType dtype = stage.results.front().dtype;
+      const int element_bytes = SizeOf(stage.results.front().dtype);
       const double vectors =
-          points * Real(NumPoints(stage.loops()) * SizeOf(dtype)) / cpu_.vector_bytes;
-      // Results wait in the cache for later stages, and sums for later blocks.
-      const double bytes = points * Real(NumPoints(stage.inner) * SizeOf(dtype));
-      if (&stage != &kernel_.stages.back()) result_bytes = std::max(result_bytes, bytes);
+          points * Real(NumPoints(stage.loops()) * element_bytes) / cpu_.vector_bytes;
+      const double result_bytes = points * Real(NumPoints(stage.inner) * element_bytes);
+      if (&stage != &kernel_.stages.back()) passed_bytes += result_bytes;
       if (!stage.is_contraction) {
         cycles += vectors * stage.cost() / 2;
       } else if (const auto tile = ChooseRegisterTile(*contraction++, task, cpu_)) {
-        cycles += tile->cycles;
-        if (tile->block_depth < NumPoints(stage.reduced))
-          result_bytes = std::max(result_bytes, bytes);
+        cycles += WithCrowding(*tile, stage, result_bytes);
         held_bytes = std::max(held_bytes, tile->held_bytes);
       } else {
         cycles += vectors * kPlainCyclesPerVector;
       }
     }
+    // What does not fit goes out and comes back, as it would between kernels.
+    const double spilled = passed_bytes + Real(held_bytes) - 0.5 * Real(cpu_.l2_bytes);
     const double results = points * Real(NumPoints(kernel_.stages.back().inner));
-    cycles += results / Real(RunOfResults(task)) * kRunStartCycles;
-    // The operands that stream past need room as well.
-    const double held = (result_bytes + Real(held_bytes)) / (0.5 * Real(cpu_.l2_bytes));
-    return cycles * (1 + 0.15 * std::clamp(held - 1, 0.0, 8.0));
+    return cycles + std::clamp(spilled, 0.0, passed_bytes) * 2 / kBytesPerCycle +
+           results / Real(RunOfResults(task)) * kRunStartCycles;
   }
 
   const ClosedKernel& kernel_;
@@ -178,9 +183,11 @@ bool HasContraction(const fusion::Kernel& kernel) {
 BlockedCost BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
   const auto [task, cost] = Search(kernel, cpu).Best();
   const std::vector<Axis> outer = kernel.outer;
+  TileLayout layout = LayoutOfLastAxis(kernel);
   for (const Axis& axis : std::views::reverse(outer)) {
     const int64_t length = task.at(axis.id);
-    if (length > 1) MovePiecesInward(kernel, axis.id, length, TileLayout::kStacked);
+    if (length > 1) MovePiecesInward(kernel, axis.id, length, layout);
+    layout = TileLayout::kStacked;
   }
   return cost;
 }

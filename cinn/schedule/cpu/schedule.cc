@@ -194,10 +194,22 @@ int64_t PiecesOf(const ClosedKernel& kernel, const std::optional<fusion::Split>&
   return fusion::FindAxis(kernel.stages.front().reduced, split->axis)->extent / split->length;
 }
 
+// Blocks are chosen as if the other stages used whole vectors. Returns what they take beyond that.
+double ScatteringCycles(ClosedKernel blocked, const CpuInfo& cpu) {
+  double instructions = 0;
+  for (fusion::Stage& stage : blocked.stages) {
+    if (stage.is_contraction) continue;
+    const VectorizedStage vectorized = Vectorize(stage, blocked.next_axis++, cpu);
+    if (vectorized.is_scattered) instructions += vectorized.instructions;
+  }
+  return instructions * static_cast<double>(NumPoints(blocked.outer)) / kInstructionsPerCycle;
+}
+
 // Leaves out most of the arithmetic itself, beside which a poor merge would seem to cost little.
 fusion::Estimate EstimateContractions(const ClosedKernel& kernel, const CpuInfo& cpu) {
   ClosedKernel blocked = kernel;
   auto [cycles, time] = BlockForContractions(blocked, cpu);
+  time += ScatteringCycles(std::move(blocked), cpu) / kCores;
   if (const auto plain = PlainSumsBelow(cycles, kernel, cpu)) {
     time = std::min(time, plain->TimeWith(plain->tasks()));
   }
