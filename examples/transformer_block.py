@@ -67,8 +67,8 @@ def block_in_numpy(tokens: Array, w: dict[str, Array]) -> Array:
     mixed = np.einsum("bhij,bjhd->bihd", weights / weights.sum(-1, keepdims=True), v)
     x = x + mixed.reshape(x.shape) @ w["projection"]
     up = layer_norm(x, w["mlp_gain"], w["mlp_shift"]) @ w["up"] + w["up_bias"]
-    x = x + (up / 2 * (1 + np.vectorize(math.erf)(up / math.sqrt(2)))) @ w["down"]
-    return x
+    result: Array = x + (up / 2 * (1 + np.vectorize(math.erf)(up / math.sqrt(2)))) @ w["down"]
+    return result
 
 
 def main(target: str = "host") -> None:

@@ -4,7 +4,7 @@
 #
 # Usage: scripts/gpu_check.sh [--emulator] [STEP...]
 #   build     The CUDA-only configuration.
-#   test      The op sweeps, the hard cases and the runtime's tests.
+#   test      The op sweeps, the hard cases, the gradients and the runtime's tests.
 #   sanitize  A sample of them under each tool of compute-sanitizer.
 #   race      The benchmark, against PyTorch eager and torch.compile.
 # Those four are the default. One more step is run beforehand, where there is a network:
@@ -30,7 +30,7 @@ export XLA_PYTHON_CLIENT_PREALLOCATE=false # Or JAX takes most of the GPU's memo
 
 # Between them, these use every schedule.
 sanitized_tests=(
-  tests/python/ops/test_{reductions,softmax,views}.py
+  tests/python/ops/test_{gather,matmul,ordering,reductions,scatter,softmax,views}.py
   tests/python/compiler/test_{random_programs,schedules}.py
 )
 
@@ -70,9 +70,9 @@ step_build() {
 }
 
 step_test() {
-  local tests=(--numprocesses="$workers" tests/python/{ops,compiler,cuda})
+  local tests=(--numprocesses="$workers" tests/python/{ops,compiler,gradients,cuda})
   if $emulated; then
-    "$python" tests/python/emulate.py "${pytest[@]}" "${tests[@]}" -m "not peers" --sample=4
+    "$python" tests/python/emulate.py "${pytest[@]}" "${tests[@]}" -m "not peers" --sample=6
   else
     OMP_NUM_THREADS=1 "$python" "${pytest[@]}" "${tests[@]}"
   fi
