@@ -3,7 +3,7 @@
 import enum
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from cinn.testing._frameworks import to_numpy
 from cinn.testing._op_test import OpTest
 from cinn.testing._operators.names import paddle_op_types
 from cinn.testing._operators.program import PaddleProgram
-from cinn.testing._program_config import ProgramConfig
+from cinn.testing._program_config import OpConfig, ProgramConfig
 
 
 class IgnoreReasons(enum.Enum):
@@ -68,6 +68,13 @@ class PassAutoScanTest(OpTest):
     def add_ignore_check_case(self, teller: _Teller, reason: IgnoreReasons, note: str) -> None:
         """Leave out each case for which `teller(program_config, config)` is true."""
         self._tellers.append(teller)
+
+    def generate_op_config(self, ops_config: Iterable[Mapping[str, Any]]) -> list[OpConfig]:
+        """Return an op for each dict of `op_type`, `op_inputs`, `op_outputs` and `op_attrs`."""
+        return [
+            OpConfig(op["op_type"], op["op_inputs"], op["op_outputs"], op.get("op_attrs"))
+            for op in ops_config
+        ]
 
     def create_inference_config(
         self,

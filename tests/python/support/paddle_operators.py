@@ -85,6 +85,8 @@ def _binary():
         inputs = {"X": POSITIVE, "Y": y}
         yield _call(f"elementwise_{name}", inputs, function(POSITIVE, y[:, None]), axis=1)
     yield _call("elementwise_sub", {"X": SCALAR, "Y": X}, SCALAR - X)
+    yield _call("elementwise_add", {"X": X, "Y": Y}, X + Y, axis=1)
+    yield _call("elementwise_div", {"X": X, "Y": POSITIVE}, X / POSITIVE, axis=2)
     yield _call("elementwise_floordiv", {"X": INTS, "Y": DIVISORS}, INTS // DIVISORS)
     yield _call("atan2", {"X1": X, "X2": Y}, np.arctan2(X, Y))
     for name, function in [

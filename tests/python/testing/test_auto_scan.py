@@ -44,6 +44,13 @@ def test_a_wrong_op_list_fails(left):
         scan_with(left=left).scan()
 
 
+def test_ops_may_be_given_as_dicts():
+    slots = {"op_inputs": {"X": ["x"]}, "op_outputs": {"Out": ["out"]}}
+    ops = Scan().generate_op_config([{"op_type": "scale", "op_attrs": {"bias": 2.0}, **slots}])
+    assert repr(ops) == "[out = scale(X=[x], bias=2.0)]"
+    scan_with(ops=ops).scan()
+
+
 def test_a_pass_that_changes_results_fails_on_the_smallest_program():
     def apply_pass(self, program, target, passes, fetch_ids):
         program.apply_pass(fetch_ids, target, passes)

@@ -128,6 +128,8 @@ def test_an_output_that_is_not_computed_must_be_left_out():
 def test_what_only_chooses_a_paddle_kernel_is_accepted():
     test = doubling(2 * X, use_mkldnn=True, use_xpu=True, Scale_x=1.0, force_fp32_output=False)
     test.check_output(check_dygraph=False, check_prim=True)
+    unfused = {"fused_reshape_X": [], "fused_transpose_Out": (), "head_number": None}
+    declare("matmul", {"X": X, "Y": X.T}, {"Out": X @ X.T}, **unfused).check_output()
 
 
 @pytest.mark.parametrize(
@@ -146,6 +148,8 @@ def test_what_only_chooses_a_paddle_kernel_is_accepted():
         (declare("cast", {"X": X}, {"Out": X}, out_dtype=23), "unknown dtype 23"),
         (declare("elementwise_add", {"X": X, "Y": X.T}, {"Out": X}), r"\[3, 2\].*\[2, 3\]"),
         (doubling(X, axes=1), "unknown attribute 'axes'.*: axis"),
+        (doubling(X, axes=None), "unknown attribute 'axes'"),
+        (doubling(X, fused_reshape_Out=np.array([3, 2])), r"supported only as \[\]"),
         (doubling(X, fuse_activation="relu"), "'fuse_activation' is supported only as ''"),
         (doubling(X, Scale_x=2.0, scale_x=3.0), "disagree"),
         (doubling(X, scale_x=2.0), "float32"),

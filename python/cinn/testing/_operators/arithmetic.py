@@ -26,8 +26,13 @@ def plain(method: str) -> _Record:
     return lambda b, *inputs: getattr(b, method)(*inputs)
 
 
+def _axis_for(x: Variable, y: Variable, axis: int) -> int:
+    """Paddle does not read the axis where the shapes are equal."""
+    return -1 if x.shape() == y.shape() else axis
+
+
 def broadcasting(method: str) -> _Record:
-    return lambda b, x, y, *, axis=-1: getattr(b, method)(x, y, axis)
+    return lambda b, x, y, *, axis=-1: getattr(b, method)(x, y, _axis_for(x, y, axis))
 
 
 def quantizable(method: str) -> _Record:
@@ -58,7 +63,7 @@ def quantizable(method: str) -> _Record:
                 scales[name] = values.pop()
         if x.type() not in ("int8", "uint8") and set(scales.values()) == {1}:
             scales = {}
-        return getattr(b, method)(x, y, axis, **scales)
+        return getattr(b, method)(x, y, _axis_for(x, y, axis), **scales)
 
     return record
 

@@ -17,7 +17,7 @@ KERNEL_ATTRIBUTES = frozenset(
 )
 
 # These change what one of Paddle's kernels computes, unless they have this value.
-_NEUTRAL_ATTRIBUTES = {
+_NEUTRAL_ATTRIBUTES: dict[str, Any] = {
     "Scale_x": 1,
     "Scale_y": 1,
     "Scale_out": 1,
@@ -27,6 +27,9 @@ _NEUTRAL_ATTRIBUTES = {
     "fuse_residual_connection": False,
     "fuse_with_relu": False,
     "head_number": 1,
+    "x_data_format": "",
+    "y_data_format": "",
+    **{f"fused_{op}_{slot}": [] for op in ("reshape", "transpose") for slot in ("X", "Y", "Out")},
 }
 
 
@@ -59,11 +62,11 @@ class Operator:
     def checked_attributes(self, op_type: str, attrs: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of `attrs` that `record` takes. Any other must have no effect."""
         defaults = self.defaults()
-        given = {name: value for name, value in attrs.items() if value is not None}
-        for name in given.keys() - defaults.keys() - KERNEL_ATTRIBUTES:
+        given = {name: _plain(value) for name, value in attrs.items() if value is not None}
+        for name in sorted(attrs.keys() - defaults.keys() - KERNEL_ATTRIBUTES):
             if name not in _NEUTRAL_ATTRIBUTES:
                 check_names(op_type, "attribute", [name], defaults)
-            if given[name] != _NEUTRAL_ATTRIBUTES[name]:
+            if name in given and given[name] != _NEUTRAL_ATTRIBUTES[name]:
                 raise ValueError(
                     f"{op_type}: attribute '{name}' is supported only as"
                     f" {_NEUTRAL_ATTRIBUTES[name]!r}, got {given[name]!r}"
@@ -71,7 +74,7 @@ class Operator:
         for name, default in defaults.items():
             if default is inspect.Parameter.empty and name not in given:
                 raise ValueError(f"{op_type}: attribute '{name}' is required")
-        return {name: _plain(value) for name, value in given.items() if name in defaults}
+        return {name: value for name, value in given.items() if name in defaults}
 
 
 def check_names(op_type: str, kind: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -82,4 +85,6 @@ def check_names(op_type: str, kind: str, names: Iterable[str], known: Collection
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
