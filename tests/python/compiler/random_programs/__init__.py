@@ -1,8 +1,5 @@
-"""Differential testing of random whole programs against NumPy.
+"""A differential fuzzer of whole programs. `scripts/fuzz.sh` runs it.
 
-To try more seeds than the test suite does, run this from tests/python:
-
-    python -m compiler.random_programs 1000 2000
-
-Each failing program is shrunk and printed as a script that runs on its own.
+`generator` grows a `Script` from a seed, by `moves`. `oracle` checks it against `bounds`.
+`campaign` does that for many seeds in `worker` processes, and has `shrinker` cut failures down.
 """

@@ -1,15 +1,15 @@
 """A program under construction, evaluated as it grows so that only useful steps are kept."""
 
+import math
 from contextlib import contextmanager
 
-import numpy as np
-
-from compiler.random_programs.bounds import Bounds, BoundsBuilder, UnboundedError
+from compiler.random_programs.arguments import find_all, replace_all
+from compiler.random_programs.bounds import RANDOM, Bounds, Call, UnboundedError
 from compiler.random_programs.script import Input, Name, Script, Step
 from support.dtypes import FLOATS
-from support.reference.casts import widen
+from support.programs import as_list
 
-MAX_ELEMENTS = 1_200_000
+MAX_RANK = 6
 
 
 class RejectedError(Exception):
@@ -22,47 +22,67 @@ def require(condition):
 
 
 class Draft:
-    def __init__(self, rng):
+    def __init__(self, rng, max_elements):
         self.rng = rng
+        self.max_elements = max_elements
+        self.has_special_values = self.chance(0.25)
+        # Sums of whole numbers are exact, so they can stay inside their kernels.
+        self.share_of_whole_numbers = rng.choice([0.3, 0.7, 1])
         self.script = Script()
         self.values = {}
-
-    def shape(self, name):
-        return list(self.values[name].shape)
-
-    def dtype(self, name):
-        return self.values[name].dtype
 
     def chance(self, probability):
         return self.rng.random() < probability
 
+    def require_room(self, shape):
+        require(0 < math.prod(shape) <= self.max_elements and len(shape) <= MAX_RANK)
+
     def add_input(self, dtype, shape):
-        require(np.prod(shape) <= MAX_ELEMENTS)
-        sampler = self.rng.choice(["uniform", "whole_numbers"])
+        sampler = "whole_numbers" if self.chance(self.share_of_whole_numbers) else "uniform"
+        if self.has_special_values and self.chance(0.5):
+            sampler = "spiked"
         low, high = self.rng.choice([(-4, 4), (-4, 4), (1, 5)] if dtype in FLOATS else [(-99, 99)])
-        return self._declare(sampler, dtype, shape, low, high)
+        return self.declare(sampler, dtype, shape, low, high)
 
     def add_indices(self, shape, low, high):
-        dtype = self.rng.choice(["int32", "int64"])
-        return self._declare("whole_numbers", dtype, shape, low, high)
+        dtype = self.rng.choice(["int32", "int64", "int16" if high < 2**15 - 1 else "int64"])
+        return self.declare("whole_numbers", dtype, shape, low, high)
 
-    def _declare(self, sampler, dtype, shape, low, high):
-        arguments = (dtype, list(shape), low, high, self.rng.randrange(1000))
-        declared = Input(Name(f"x{len(self.script.inputs)}"), sampler, arguments)
+    def declare(self, sampler, dtype, shape, low, high):
+        self.require_room(shape)
+        name = Name(f"x{len(self.values)}", dtype, tuple(shape))
+        declared = Input(name, sampler, low, high, self.rng.randrange(1000))
         self.script.inputs.append(declared)
-        self.values[declared.name] = Bounds.exactly(declared.array())
-        return declared.name
+        self.values[name] = Bounds.exactly(declared.array())
+        return name
 
     def add(self, op, *arguments, **options):
-        step = Step(Name(f"v{len(self.script.steps)}"), op, arguments, options)
-        with np.errstate(all="ignore"):
-            result = step.apply(BoundsBuilder(), self.values)
-            require(0 < result.low.size <= MAX_ELEMENTS)
-            # NaN and inf spread, and would hide wrong values downstream.
-            require(all(np.isfinite(widen(end)).all() for end in (result.low, result.high)))
+        """Return the result's name, or a list of names if the op returns a list."""
+        call = self._call(op, arguments, options)
+        try:
+            results = call.results()
+        except UnboundedError:
+            # Fetch the operands, as the oracle otherwise would at the cost of a second run.
+            for name in find_all(Name, arguments):
+                if not self.values[name].is_exact or self.values[name].either_zero:
+                    self.script.outputs.append(name)
+                    self.values[name] = Bounds.exactly(self.values[name].high)
+            results = self._call(op, arguments, options).results()
+
+        names = []
+        for bounds in as_list(results):
+            self.require_room(bounds.shape)
+            names.append(Name(f"v{len(self.values)}", bounds.dtype, bounds.shape))
+            # The oracle will run a math function alone, and then know its result.
+            is_known = call.runs_alone() and not bounds.is_exact
+            self.values[names[-1]] = Bounds.exactly(bounds.high) if is_known else bounds
+        step = Step(names if isinstance(results, list) else names[0], op, arguments, options)
         self.script.steps.append(step)
-        self.values[step.name] = result
-        return step.name
+        return step.results
+
+    def _call(self, op, arguments, options):
+        stream = sum(step.op in RANDOM for step in self.script.steps)
+        return Call(op, replace_all(Name, arguments, self.values.get), options, stream)
 
     def pick(self):
         """Choose a value, usually a recent one, so that chains grow long and still branch."""
@@ -72,8 +92,9 @@ class Draft:
     @contextmanager
     def attempt(self):
         """Undo everything that the block added if it is rejected."""
-        inputs, steps, values = list(self.script.inputs), list(self.script.steps), dict(self.values)
+        script, values = self.script, dict(self.values)
+        before = Script(list(script.inputs), list(script.steps), list(script.outputs))
         try:
             yield
-        except (RejectedError, UnboundedError):
-            self.script.inputs, self.script.steps, self.values = inputs, steps, values
+        except RejectedError:
+            self.script, self.values = before, values

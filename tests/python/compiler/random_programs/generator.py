@@ -2,38 +2,54 @@
 
 import random
 
-from compiler.random_programs import moves, shapes
+import numpy as np
+
+from compiler.random_programs import shapes
 from compiler.random_programs.draft import Draft, require
+from compiler.random_programs.moves import FAMILIES
+from compiler.random_programs.moves.choices import random_dtype
+from support.programs import as_list
+from support.reference.casts import widen
+
+MAX_OPS = 40
 
 
 def generate(seed):
-    """Return the seed's script. Every fourth one works on 10^5 to 10^6 elements."""
+    """Return the seed's script. Every eighth one works on 50,000 to a million elements."""
     rng = random.Random(seed)
-    is_large = seed % 4 == 3
-    draft = Draft(rng)
+    is_large = seed % 8 == 3
     shape = shapes.large_shape(rng) if is_large else shapes.small_shape(rng)
-    draft.add_input(moves.random_dtype(rng), shape)
+    draft = Draft(rng, max_elements=1_200_000 if is_large else 40_000)
+    draft.add_input(random_dtype(rng), shape)
 
-    length = rng.randint(1, 7 if is_large else 16)
+    # Each program favours a few families, whose ops then meet each other often.
+    weights = {}
+    for family in FAMILIES:
+        favour = rng.choice([0.2, 1, 1, 3])
+        weights.update({move: weight * favour for move, weight in family.items()})
+
+    length = rng.randint(1, 8 if is_large else rng.choice([8, 20, MAX_OPS]))
     while len(draft.script.steps) < length:
-        (move,) = rng.choices(list(moves.WEIGHTS), list(moves.WEIGHTS.values()))
-        with draft.attempt():
-            result = draft.values[move(draft, draft.pick())].low
-            # Wrong indices would go unseen in a value whose elements are all the same.
-            require(result.size < 4 or (result != result.flat[0]).any())
+        (move,) = rng.choices(list(weights), list(weights.values()))
+        with draft.attempt(), np.errstate(all="ignore"):
+            result = as_list(move(draft, draft.pick()))[0]
+            require(len(draft.script.steps) <= MAX_OPS and _is_telling(draft.values[result]))
 
     script = draft.script
     used = {operand for step in script.steps for operand in step.operands()}
-    outputs = [step.name for step in script.steps if step.name not in used or draft.chance(0.1)]
+    outputs = list(script.outputs)
+    for step in script.steps:
+        unused = [name for name in step.names if name not in used]
+        if unused == step.names:
+            outputs.append(rng.choice(unused))
+        outputs += [name for name in step.names if draft.chance(0.5 if name in unused else 0.05)]
     rng.shuffle(outputs)
+    script.unfused = draft.chance(0.1)
     return script.fetching(outputs)
 
 
-def report(seed):
-    """Return None if the seed's program is right, or else its failure and a script for it."""
-    script = generate(seed)
-    if (failure := script.failure()) is None:
-        return None
-    script = script.shrunk()
-    lines = f"Seed {seed}: {script.failure() or failure}".splitlines()
-    return "\n".join([*(f"# {line}" for line in lines), str(script)])
+def _is_telling(bounds):
+    """A wrong index would go unseen among elements that are all the same, NaN or unchecked."""
+    values = widen(bounds.low)
+    is_varied = values.size < 4 or (values != values.flat[0]).any()
+    return is_varied and np.mean(np.isfinite(values) & ~np.asarray(bounds.is_free)) >= 0.5

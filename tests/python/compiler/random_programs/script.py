@@ -1,10 +1,11 @@
 """A generated program as data, which can be run, pruned and printed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from compiler.random_programs import inputs, oracle
 from compiler.random_programs.arguments import find_all, replace_all
-from compiler.random_programs.bounds import check_within_bounds
-from support import samples
+from support.programs import as_list
+from support.targets import chosen_target
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,8 @@ class Name:
     """Stands for a value among the arguments of a step."""
 
     text: str
+    dtype: str
+    shape: tuple
 
     def __repr__(self):
         return self.text
@@ -20,30 +23,43 @@ class Name:
 @dataclass(frozen=True)
 class Input:
     name: Name
-    sampler: str  # A function of `support.samples`.
-    arguments: tuple
+    sampler: str  # A function of `inputs`.
+    low: int
+    high: int
+    seed: int
+
+    @property
+    def arguments(self):
+        return self.name.dtype, list(self.name.shape), self.low, self.high, self.seed
 
     def array(self):
-        return getattr(samples, self.sampler)(*self.arguments)
+        return getattr(inputs, self.sampler)(*self.arguments)
 
 
 @dataclass(frozen=True)
 class Step:
-    name: Name
+    results: Name | list
     op: str
     arguments: tuple
     options: dict
+
+    @property
+    def names(self):
+        return as_list(self.results)
 
     def operands(self):
         return find_all(Name, self.arguments)
 
     def apply(self, builder, values):
+        """Add the step's results to `values`, a dict from names."""
         arguments = replace_all(Name, self.arguments, values.get)
-        return getattr(builder, self.op)(*arguments, **self.options)
+        results = getattr(builder, self.op)(*arguments, **self.options)
+        values.update(zip(self.names, as_list(results), strict=True))
 
     def __str__(self):
         options = [f"{key}={value!r}" for key, value in self.options.items()]
-        return f"{self.name} = b.{self.op}({', '.join([*map(repr, self.arguments), *options])})"
+        call = f"b.{self.op}({', '.join([*map(repr, self.arguments), *options])})"
+        return f"{self.results} = {call}  # {self.names[0].dtype}{list(self.names[0].shape)}"
 
 
 @dataclass
@@ -51,11 +67,12 @@ class Script:
     inputs: list = field(default_factory=list)
     steps: list = field(default_factory=list)
     outputs: list = field(default_factory=list)
+    unfused: bool = False  # As in `oracle.check`.
 
     def program(self, builder, *inputs):
         values = {declared.name: value for declared, value in zip(self.inputs, inputs, strict=True)}
         for step in self.steps:
-            values[step.name] = step.apply(builder, values)
+            step.apply(builder, values)
         return [values[name] for name in self.outputs]
 
     def arrays(self):
@@ -64,47 +81,48 @@ class Script:
     def failure(self):
         """Compile and run the program. Return what went wrong, or None."""
         try:
-            check_within_bounds(self.program, *self.arrays())
+            oracle.check(self.program, *self.arrays(), unfused=self.unfused)
         except Exception as error:  # A compiler error is a finding as much as a wrong value is.
             return f"{type(error).__name__}: {error}"
         return None
 
     def fetching(self, outputs):
         """Return the part of the program that `outputs` need."""
-        needed = set(outputs)
+        needed, steps = set(outputs), []
         for step in reversed(self.steps):
-            if step.name in needed:
+            if needed.intersection(step.names):
                 needed.update(step.operands())
-        inputs = [declared for declared in self.inputs if declared.name in needed]
-        return Script(inputs, [step for step in self.steps if step.name in needed], list(outputs))
+                steps.insert(0, step)
+        used = [declared for declared in self.inputs if declared.name in needed]
+        return replace(self, inputs=used, steps=steps, outputs=list(dict.fromkeys(outputs)))
 
-    def shrunk(self):
-        """Return a part of this failing program that fails too."""
-        for step in self.steps:
-            if (part := self.fetching([step.name])).failure():
-                return part
-        smallest = self
-        for dropped in self.outputs:
-            kept = [name for name in smallest.outputs if name != dropped]
-            if kept and (part := self.fetching(kept)).failure():
-                smallest = part
-        return smallest
+    def replacing(self, old, new):
+        """Return the program in which `new` is read wherever `old` was."""
+
+        def renamed(names):
+            return replace_all(Name, names, lambda name: new if name == old else name)
+
+        steps = [replace(step, arguments=renamed(step.arguments)) for step in self.steps]
+        return replace(self, steps=steps).fetching(renamed(self.outputs))
 
     def __str__(self):
         parameters = ", ".join(["b", *(declared.name.text for declared in self.inputs)])
         return "\n".join(
             [
                 "# Run with tests/python on PYTHONPATH.",
-                "from compiler.random_programs.bounds import check_within_bounds",
-                "from support import samples",
+                "from math import inf, nan",
+                "from compiler.random_programs import inputs, oracle",
+                "from support.targets import choose_target",
                 "",
                 f"def program({parameters}):",
                 *(f"    {step}" for step in self.steps),
                 f"    return {self.outputs}",
                 "",
-                "check_within_bounds(",
+                f"choose_target({chosen_target()!r})",
+                "oracle.check(",
                 "    program,",
-                *(f"    samples.{each.sampler}{each.arguments}," for each in self.inputs),
+                *(f"    inputs.{each.sampler}{each.arguments}," for each in self.inputs),
+                f"    unfused={self.unfused},",
                 ")",
             ]
         )

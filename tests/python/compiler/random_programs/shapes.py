@@ -13,10 +13,10 @@ def extent(rng):
 
 def small_shape(rng):
     while True:
-        shape = [extent(rng) for _ in range(rng.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5]))]
+        shape = [extent(rng) for _ in range(rng.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6]))]
         if shape and rng.random() < 0.1:
             shape[rng.randrange(len(shape))] = 1000
-        if math.prod(shape) <= 20_000:
+        if math.prod(shape) <= 8000:
             return shape
 
 
@@ -26,7 +26,7 @@ def large_shape(rng):
         rank = rng.choice([1, 2, 2, 2, 3, 3, 4])
         for _ in range(100):
             shape = [rng.choice(rng.choice([_TINY, _EDGES, _LONG])) for _ in range(rank)]
-            if 100_000 <= math.prod(shape) <= (1_000_000 if rng.random() < 0.2 else 300_000):
+            if 50_000 <= math.prod(shape) <= (1_000_000 if rng.random() < 0.1 else 200_000):
                 return shape
 
 
@@ -34,14 +34,14 @@ def regrouped(rng, shape):
     """Another shape with as many elements: axes merged, split, or cut at unrelated places."""
     kind = rng.choice(["merge", "split", "unrelated"]) if shape else "unrelated"
     if kind == "unrelated":
-        return _factored(rng, math.prod(shape), rng.randint(1, 4))
+        return factored(rng, math.prod(shape), rng.randint(1, 4))
     axis = rng.randrange(len(shape))
     if kind == "merge":
         return [*shape[:axis], math.prod(shape[axis : axis + 2]), *shape[axis + 2 :]]
-    return [*shape[:axis], *_factored(rng, shape[axis], 2), *shape[axis + 1 :]]
+    return [*shape[:axis], *factored(rng, shape[axis], 2), *shape[axis + 1 :]]
 
 
-def _factored(rng, count, rank):
+def factored(rng, count, rank):
     shape = []
     for _ in range(rank - 1):
         divisor = rng.choice([d for d in range(1, math.isqrt(count) + 1) if count % d == 0])
