@@ -44,6 +44,12 @@ def test_a_wrong_op_list_fails(left):
         scan_with(left=left).scan()
 
 
+@pytest.mark.parametrize("op_type", ["square", "logsigmoid", "leaky_relu"])
+def test_an_op_keeps_its_name_when_its_operand_and_its_result_are_both_replaced(op_type):
+    ops = [unary("assign", "x", "a"), unary(op_type, "a", "b"), unary("assign", "b", "out")]
+    scan_with(ops=ops, left=[op_type]).scan()
+
+
 def test_ops_may_be_given_as_dicts():
     slots = {"op_inputs": {"X": ["x"]}, "op_outputs": {"Out": ["out"]}}
     ops = Scan().generate_op_config([{"op_type": "scale", "op_attrs": {"bias": 2.0}, **slots}])

@@ -27,7 +27,9 @@ def paddle_op_types(before: Program, ops: Sequence[RecordedOp], after: Program) 
     instruction gets the name under which the test recorded its like, or else the table's.
     """
     old, new = _steps(before), _steps(after)
-    owners = [_owner(step, old, ops) for step in new]
+    kept = frozenset().union(*(step.results for step in new))
+    recorders: dict[int | None, RecordedOp] = {i: op for op in ops for i in op.positions}
+    owners = [recorders.get(_origin(step, old, kept)) for step in new]
     counts = Counter(owners)
     names = _TABLE_NAMES | {
         old[op.positions[0]].op_type: op.op_type
@@ -55,19 +57,18 @@ def _steps(program: Program) -> list[_Step]:
     ]
 
 
-def _owner(step: _Step, old: Sequence[_Step], ops: Sequence[RecordedOp]) -> RecordedOp | None:
-    """Return the operator that recorded the instruction, or None if a pass made it."""
-    alike = [(op, old[i]) for op in ops for i in op.positions if old[i].op_type == step.op_type]
-    for op, original in alike:
-        if original.results == step.results:
-            return op
-    # Where a pass drops an op whose result is fetched, the one before it takes over that result.
-    for op, original in alike:
-        own_values = frozenset().union(*(old[i].results for i in op.positions))
-        if step.operands & original.operands & own_values:
-            return op
-        if step.operands and step.operands == original.operands:
-            return op
+def _origin(step: _Step, old: Sequence[_Step], kept: frozenset[str]) -> int | None:
+    """Return the instruction's position in `old`, or None if a pass made it.
+
+    Where a pass drops an op whose result is fetched, the one before it takes over that result. So
+    the search goes back from the result, through the values that are no longer `kept`.
+    """
+    wanted = set(step.results)
+    for position, original in reversed(list(enumerate(old))):
+        if original.results & wanted:
+            if original.op_type == step.op_type:
+                return position
+            wanted |= original.operands - kept
     return None
 
 
