@@ -35,7 +35,7 @@ class Draft:
         return self.rng.random() < probability
 
     def require_room(self, shape):
-        require(0 < math.prod(shape) <= self.max_elements and len(shape) <= MAX_RANK)
+        require(math.prod(shape) <= self.max_elements and len(shape) <= MAX_RANK)
 
     def add_input(self, dtype, shape):
         sampler = "whole_numbers" if self.chance(self.share_of_whole_numbers) else "uniform"
@@ -50,6 +50,7 @@ class Draft:
 
     def declare(self, sampler, dtype, shape, low, high):
         self.require_room(shape)
+        require(0 not in shape)
         name = Name(f"x{len(self.values)}", dtype, tuple(shape))
         declared = Input(name, sampler, low, high, self.rng.randrange(1000))
         self.script.inputs.append(declared)
@@ -84,9 +85,13 @@ class Draft:
         stream = sum(step.op in RANDOM for step in self.script.steps)
         return Call(op, replace_all(Name, arguments, self.values.get), options, stream)
 
+    def names(self):
+        """The values that a move may start from. Empty ones stay within the move that made them."""
+        return [name for name in self.values if 0 not in name.shape]
+
     def pick(self):
         """Choose a value, usually a recent one, so that chains grow long and still branch."""
-        names = list(self.values)
+        names = self.names()
         return names[-1] if self.chance(0.6) else self.rng.choice(names)
 
     @contextmanager

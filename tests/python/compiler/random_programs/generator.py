@@ -6,7 +6,7 @@ import numpy as np
 
 from compiler.random_programs import shapes
 from compiler.random_programs.draft import Draft, require
-from compiler.random_programs.moves import FAMILIES
+from compiler.random_programs.moves import FAMILIES, dense
 from compiler.random_programs.moves.choices import random_dtype
 from support.programs import as_list
 from support.reference.casts import widen
@@ -15,17 +15,21 @@ MAX_OPS = 40
 
 
 def generate(seed):
-    """Return the seed's script. Every eighth one works on 50,000 to a million elements."""
+    """Return the seed's script. Of eight in a row, one is large and one is about images."""
     rng = random.Random(seed)
-    is_large = seed % 8 == 3
+    is_large, is_about_images = seed % 8 == 3, seed % 8 == 5
     shape = shapes.large_shape(rng) if is_large else shapes.small_shape(rng)
-    draft = Draft(rng, max_elements=1_200_000 if is_large else 40_000)
+    if is_about_images:
+        shape = shapes.image_shape(rng)
+    draft = Draft(rng, max_elements=1_200_000 if is_large else 60_000)
     draft.add_input(random_dtype(rng), shape)
 
     # Each program favours a few families, whose ops then meet each other often.
     weights = {}
     for family in FAMILIES:
         favour = rng.choice([0.2, 1, 1, 3])
+        if family is dense.WEIGHTS and is_about_images:
+            favour = 8
         weights.update({move: weight * favour for move, weight in family.items()})
 
     length = rng.randint(1, 8 if is_large else rng.choice([8, 20, MAX_OPS]))
@@ -43,6 +47,7 @@ def generate(seed):
         if unused == step.names:
             outputs.append(rng.choice(unused))
         outputs += [name for name in step.names if draft.chance(0.5 if name in unused else 0.05)]
+    outputs += [declared.name for declared in script.inputs if draft.chance(0.01)]
     rng.shuffle(outputs)
     script.unfused = draft.chance(0.1)
     return script.fetching(outputs)
@@ -51,5 +56,7 @@ def generate(seed):
 def _is_telling(bounds):
     """A wrong index would go unseen among elements that are all the same, NaN or unchecked."""
     values = widen(bounds.low)
+    if values.size == 0:
+        return False
     is_varied = values.size < 4 or (values != values.flat[0]).any()
     return is_varied and np.mean(np.isfinite(values) & ~np.asarray(bounds.is_free)) >= 0.5

@@ -30,6 +30,16 @@ def large_shape(rng):
                 return shape
 
 
+def image_shape(rng):
+    """NCHW or NHWC, with enough channels and pixels to fill the tiles of a convolution."""
+    while True:
+        channels = rng.choice([1, 3, 8, 15, 16, 17, 32, 48, 64, 65])
+        sides = [rng.choice([4, 7, 8, 13, 14, 16, 17, 28, 33]) for _ in range(2)]
+        shape = [rng.choice([1, 1, 2, 3]), *rng.choice([[channels, *sides], [*sides, channels]])]
+        if math.prod(shape) <= 20_000:
+            return shape
+
+
 def regrouped(rng, shape):
     """Another shape with as many elements: axes merged, split, or cut at unrelated places."""
     kind = rng.choice(["merge", "split", "unrelated"]) if shape else "unrelated"

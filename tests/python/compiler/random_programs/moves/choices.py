@@ -75,7 +75,7 @@ def existing(draft, x, same_shape):
         widest = math.prod(shape) * math.prod(other) // math.prod(min(pair) for pair in pairs)
         return widest <= draft.max_elements and all(a == b or 1 in (a, b) for a, b in pairs)
 
-    candidates = [name for name in draft.values if name != x and fits(list(name.shape))]
+    candidates = [name for name in draft.names() if name != x and fits(list(name.shape))]
     if not candidates:
         return draft.add_input(x.dtype, shape)
     y = draft.rng.choice(candidates)
@@ -106,7 +106,7 @@ def operand(draft, dtype, shape):
     """A value of this type: an earlier one, an input, or something that can fuse into its user."""
     shape = list(shape)
     earlier = [
-        y for y in draft.values if y.dtype == dtype and math.prod(y.shape) == math.prod(shape)
+        y for y in draft.names() if y.dtype == dtype and math.prod(y.shape) == math.prod(shape)
     ]
     if earlier and shape and draft.chance(0.4):
         y = draft.rng.choice(earlier)

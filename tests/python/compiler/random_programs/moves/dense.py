@@ -20,6 +20,8 @@ def matmul(draft, x):
     require(x.shape)
     swaps_x, swaps_y = len(x.shape) > 1 and draft.chance(0.3), draft.chance(0.4)
     depth, width = x.shape[-2 if swaps_x else -1], shapes.extent(draft.rng)
+    if draft.chance(0.1):
+        width = draft.rng.choice([192, 500, 1031])
     batch = [draft.rng.choice([1, n, n]) for n in x.shape[:-2]] if draft.chance(0.5) else []
     shape = [*batch, *([width, depth] if swaps_y else [depth, width])]
     if draft.chance(0.1):
@@ -67,7 +69,7 @@ def convolution(draft, x):
     if kind == "depthwise_conv2d":
         groups = channels
     filters = groups * (shapes.extent(draft.rng) if groups <= 3 else choose([1, 1, 2]))
-    window = [choose([1, 2, 3, 3, 5]) for _ in range(2)]
+    window = [choose([1, 1, 2, 3, 3, 3, 5, 7]) for _ in range(2)]
     options = {
         "strides": [choose([1, 1, 1, 2, 3]) for _ in range(2)],
         "paddings": [choose([0, 1, 1, 2]) for _ in range(2)],
@@ -76,6 +78,10 @@ def convolution(draft, x):
         "data_format": layout,
         "padding_algorithm": choose(["EXPLICIT", "EXPLICIT", "SAME", "VALID"]),
     }
+    if draft.chance(0.4):  # As most networks have it.
+        window[1] = window[0]
+        options |= {"strides": [options["strides"][0]] * 2, "dilations": [1, 1]}
+        options["paddings"] = [window[0] // 2] * 2
     sides = [_positions(x, side, window[side], options) for side in range(2)]
     w_shape = _arranged(layout, filters, channels // groups, *window)
     y_shape = _arranged(layout, x.shape[0], filters, *sides)

@@ -112,7 +112,27 @@ def split(draft, x):
     return combine(draft, *parts[:2]) if parts[0].shape == parts[1].shape else parts
 
 
+def through_nothing(draft, x):
+    """Cut an empty part out of a value, and let it meet the value again."""
+    axis = draft.rng.choice(some_axes(draft, x))
+    start = draft.rng.randint(0, x.shape[axis])
+    empty = draft.add("slice", x, [axis], [start], [start])
+    if draft.chance(0.5):
+        empty = draft.add("max" if x.dtype != "bool" else "logical_or", empty, empty)
+    kind = draft.rng.choice(["concat", "slice_assign", "pad", "reduce"])
+    if kind == "concat":
+        return draft.add("concat", draft.rng.sample([x, empty, x, empty], 3), axis)
+    if kind == "slice_assign":
+        return draft.add("slice_assign", x, empty, [axis], [start], [start])
+    if kind == "pad":
+        widths = [int(side == 2 * axis) for side in range(2 * len(x.shape))]
+        return combine(draft, x, draft.add("pad", empty, widths, 2))
+    op = "reduce_all" if x.dtype == "bool" else "reduce_sum"
+    return combine(draft, x, draft.add(op, empty, [axis], True))
+
+
 WEIGHTS = {
+    through_nothing: 1,
     reshape: 5,
     transpose: 8,
     reverse: 2,
