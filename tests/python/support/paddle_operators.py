@@ -88,6 +88,13 @@ def _binary():
     yield _call("elementwise_add", {"X": X, "Y": Y}, X + Y, axis=1)
     yield _call("elementwise_div", {"X": X, "Y": POSITIVE}, X / POSITIVE, axis=2)
     yield _call("elementwise_floordiv", {"X": INTS, "Y": DIVISORS}, INTS // DIVISORS)
+    gaps = {"X": np.array([[np.nan, 1], [-3, 3]]), "Y": np.array([0, np.nan])}
+    for name, function in [("fmax", np.fmax), ("fmin", np.fmin)]:
+        yield _call(f"elementwise_{name}", {"X": X, "Y": Y[0]}, function(X, Y[0]))
+        yield _call(f"elementwise_{name}", gaps, function(*gaps.values()), grad=[])
+    steps = np.trunc(X)
+    inputs = {"X": steps, "Y": Y[0]}
+    yield _call("elementwise_heaviside", inputs, np.heaviside(steps, Y[0]), grad=["Y"])
     yield _call("atan2", {"X1": X, "X2": Y}, np.arctan2(X, Y))
     for name, function in [
         ("equal", np.equal),
@@ -145,6 +152,21 @@ def _activations():
     yield _call("softplus", x, softplus, beta=2.0, threshold=3.0)
     yield _call("softsign", x, x / (1 + abs(x)))
     yield _call("tanh_shrink", x, x - np.tanh(x))
+    yield _call("brelu", x, np.clip(x, 1, 4), t_min=1.0, t_max=4.0)
+    yield _call("celu", x, np.where(x > 0, x, 1.5 * np.expm1(x / 1.5)), alpha=1.5)
+    yield _call("selu", x, 1.5 * np.where(x > 0, x, 2 * np.expm1(x)), scale=1.5, alpha=2.0)
+    yield _call("mish", x, x * np.tanh(np.log1p(np.exp(x))))
+    yield _call("stanh", x, 2 * np.tanh(x / 4), scale_a=0.25, scale_b=2.0)
+    yield _call("hard_shrink", X, X * (abs(X) > 0.5))
+    yield _call("thresholded_relu", X, X * (X > 1))
+    yield _call("softshrink", X, np.sign(X) * np.maximum(abs(X) - 0.75, 0), **{"lambda": 0.75})
+    for slopes, options in [
+        (Y[0, 0, :1], {"mode": "all"}),
+        (Y[:1, :, :1], {"mode": "channel"}),
+        (Y[:1, :1], {"mode": "channel", "data_format": "NHWC"}),
+        (Y[:1], {"mode": "element"}),
+    ]:
+        yield _call("prelu", {"X": X, "Alpha": slopes}, np.where(X > 0, X, X * slopes), **options)
 
 
 def _other_elementwise():
@@ -168,7 +190,7 @@ def _other_elementwise():
 
 
 def _reductions():
-    for name in ("sum", "mean", "max", "min", "prod"):
+    for name in ("sum", "mean", "max", "min", "amax", "amin", "prod"):
         reduce = getattr(np, name)
         yield _call(f"reduce_{name}", X, reduce(X, 0))
         yield _call(
@@ -286,6 +308,7 @@ def _shapes():
     yield _call("squeeze2", SCALAR.reshape(1, 1), SCALAR)
     yield _call("squeeze2", X, X)
     yield _call("unsqueeze2", {"X": X, "AxesTensor": _int32(1)}, X[:, None])
+    yield _call("flatten2", X, X.reshape(6, 4), axis=2)
     yield _call("flatten_contiguous_range", X, X.reshape(2, 12), start_axis=1, stop_axis=-1)
     yield _call("expand_v2", X[0, 0], np.tile(X[0, 0], (4, 1)), shape=[4, -1])
     yield _call("tile", X, np.tile(X, (2, 3)), repeat_times=[2, 3])
@@ -301,6 +324,7 @@ def _parts():
     yield _call("concat", {"X": pair}, np.concatenate([X, Y]))
     yield _call("concat", {"X": pair, "AxisTensor": _int32(-1)}, np.concatenate([X, Y], -1))
     yield _call("stack", {"X": pair}, {"Y": np.stack([X, Y], -1)}, axis=-1)
+    yield _call("unstack", X, {"Y": _named("y", X.swapaxes(0, 1))}, axis=-2, num=3)
     yield _call("split", X, _named("out", np.split(X, 2)), num=2)
     yield _call("split", X, _named("out", np.split(X, [1], 2)), sections=[1, -1], axis=2)
     yield _call("split", X, _named("out", [X]), sections=[4], axis=2)

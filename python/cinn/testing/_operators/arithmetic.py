@@ -1,13 +1,10 @@
-"""Records Paddle's elementwise operators, activations and reductions."""
+"""Records Paddle's elementwise operators and reductions."""
 
-import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from cinn.frontend import NetBuilder, Variable
 from cinn.testing._operators.conventions import (
-    HALVES,
     Ints,
     as_dtype,
     as_list,
@@ -68,68 +65,28 @@ def quantizable(method: str) -> _Record:
     return record
 
 
-def _rounded_once(record: _Record) -> _Record:
-    """Makes an activation of several steps compute halves in float32, as a single op does."""
-
-    @functools.wraps(record)
-    def widened(b: NetBuilder, x: Variable, **attrs: Any) -> Variable:
-        if x.type() not in HALVES:
-            return record(b, x, **attrs)
-        return b.cast(record(b, b.cast(x, "float32"), **attrs), x.type())
-
-    return widened
+def _spread(b: NetBuilder, x: Variable, shape: Ints, axis: int) -> Variable:
+    """Broadcast an operand of an elementwise operator to its result's shape."""
+    rank = len(x.shape())
+    start = len(shape) - rank if axis == -1 or rank == len(shape) else axis
+    return b.broadcast_to(x, shape, list(range(start, start + rank)))
 
 
-@_rounded_once
-def elu(b: NetBuilder, x: Variable, *, alpha: float = 1.0) -> Variable:
-    # The clip keeps the branch that is not taken finite, and so its gradient.
-    return b.select(x > 0, x, b.scale(b.expm1(b.clip(x, max=0)), alpha))
+def extremum_of_numbers(comparison: str) -> _Record:
+    """A maximum or minimum that passes over a NaN."""
+
+    def record(b: NetBuilder, x: Variable, y: Variable, *, axis: int = -1) -> Variable:
+        x_wins = broadcasting(comparison)(b, x, y, axis=axis)
+        x, y = (_spread(b, operand, x_wins.shape(), axis) for operand in (x, y))
+        return b.select(b.logical_or(x_wins, b.not_equal(y, y)), x, y)
+
+    return record
 
 
-@_rounded_once
-def _tanh_gelu(b: NetBuilder, x: Variable) -> Variable:
-    return 0.5 * x * (1 + b.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
-
-
-def gelu(b: NetBuilder, x: Variable, *, approximate: bool = False) -> Variable:
-    return _tanh_gelu(b, x) if approximate else b.gelu(x)
-
-
-@_rounded_once
-def hard_sigmoid(
-    b: NetBuilder, x: Variable, *, slope: float = 0.2, offset: float = 0.5
-) -> Variable:
-    return b.clip(b.scale(x, slope, offset), 0, 1)
-
-
-@_rounded_once
-def hard_swish(
-    b: NetBuilder, x: Variable, *, threshold: float = 6.0, scale: float = 6.0, offset: float = 3.0
-) -> Variable:
-    return x * b.clip(x + offset, 0, threshold) / scale
-
-
-def leaky_relu(b: NetBuilder, x: Variable, *, alpha: float = 0.02) -> Variable:
-    return b.select(x > 0, x, b.scale(x, alpha))
-
-
-def logsigmoid(b: NetBuilder, x: Variable) -> Variable:
-    return b.softplus(x, beta=-1)
-
-
-@_rounded_once
-def softsign(b: NetBuilder, x: Variable) -> Variable:
-    return x / (1 + abs(x))
-
-
-@_rounded_once
-def swish(b: NetBuilder, x: Variable, *, beta: float = 1.0) -> Variable:
-    return x * b.sigmoid(b.scale(x, beta))
-
-
-@_rounded_once
-def tanh_shrink(b: NetBuilder, x: Variable) -> Variable:
-    return x - b.tanh(x)
+def heaviside(b: NetBuilder, x: Variable, y: Variable, *, axis: int = -1) -> Variable:
+    shape = broadcasting("equal")(b, x, y, axis=axis).shape()
+    x, y = (_spread(b, operand, shape, axis) for operand in (x, y))
+    return b.select(b.logical_and(x >= 0, x <= 0), y, b.cast(x > 0, x.type()))
 
 
 def scale(

@@ -1,6 +1,7 @@
 """What a row of the operator table holds, and how a call is checked against it."""
 
 import inspect
+import keyword
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,7 +58,7 @@ class Operator:
     def defaults(self) -> dict[str, Any]:
         """Return each attribute's default, or `inspect.Parameter.empty` if it has none."""
         parameters = inspect.signature(self.record).parameters.values()
-        return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+        return {p.name.removesuffix("_"): p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
 
     def checked_attributes(self, op_type: str, attrs: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of `attrs` that `record` takes. Any other must have no effect."""
@@ -74,7 +75,7 @@ class Operator:
         for name, default in defaults.items():
             if default is inspect.Parameter.empty and name not in given:
                 raise ValueError(f"{op_type}: attribute '{name}' is required")
-        return {name: value for name, value in given.items() if name in defaults}
+        return {_parameter(name): value for name, value in given.items() if name in defaults}
 
 
 def check_names(op_type: str, kind: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -82,6 +83,10 @@ def check_names(op_type: str, kind: str, names: Iterable[str], known: Collection
         if name not in known:
             listed = ", ".join(known) or "none"
             raise ValueError(f"{op_type}: unknown {kind} {name!r}; the known ones are: {listed}")
+
+
+def _parameter(attribute: str) -> str:
+    return f"{attribute}_" if keyword.iskeyword(attribute) else attribute
 
 
 def _plain(value: Any) -> Any:

@@ -34,6 +34,13 @@ def unsqueeze(b: NetBuilder, x: Variable, *, axes: Ints = ()) -> Variable:
     return b.expand_dims(x, [i for i, new in enumerate(is_new) if new])
 
 
+def flatten(b: NetBuilder, x: Variable, *, axis: int = 1) -> Variable:
+    shape = x.shape()
+    if not 0 <= axis <= len(shape):
+        raise ValueError(f"attribute 'axis' must be from 0 to {len(shape)}, got {axis}")
+    return b.reshape(x, [math.prod(shape[:axis]), math.prod(shape[axis:])])
+
+
 def flatten_range(
     b: NetBuilder, x: Variable, *, start_axis: int = 1, stop_axis: int = 1
 ) -> Variable:
@@ -72,6 +79,13 @@ def split(
 
 def stack(b: NetBuilder, xs: Sequence[Variable], *, axis: int = 0) -> Variable:
     return b.concat([b.expand_dims(x, [axis]) for x in xs], axis)
+
+
+def unstack(b: NetBuilder, x: Variable, *, axis: int = 0, num: int = 0) -> list[Variable]:
+    extent = x.shape()[from_start("axis", axis, len(x.shape()))]
+    if num not in (0, extent):
+        raise ValueError(f"attribute 'num' is {num}, but that axis of X has extent {extent}")
+    return [squeeze(b, part, axes=[axis]) for part in b.split(x, [extent], axis)]
 
 
 def strided_slice(

@@ -1,6 +1,6 @@
 """The table from Paddle's operator types to NetBuilder, which both styles of test use."""
 
-from cinn.testing._operators import arithmetic, layers, shapes
+from cinn.testing._operators import activations, arithmetic, layers, shapes
 from cinn.testing._operators.arithmetic import broadcasting, plain, quantizable
 from cinn.testing._operators.conventions import as_list
 from cinn.testing._operators.definition import Operator
@@ -55,6 +55,9 @@ OPERATORS: dict[str, Operator] = {
     "elementwise_max": _elementwise("max"),
     "elementwise_min": _elementwise("min"),
     "elementwise_pow": _elementwise("pow"),
+    "elementwise_fmax": Operator(arithmetic.extremum_of_numbers("greater_equal"), _XY),
+    "elementwise_fmin": Operator(arithmetic.extremum_of_numbers("less_equal"), _XY),
+    "elementwise_heaviside": Operator(arithmetic.heaviside, _XY),
     "atan2": Operator(plain("atan2"), ("X1", "X2")),
     **{name: Operator(broadcasting(name), _XY) for name in _COMPARISONS},
     **{name: Operator(plain(name), _XY) for name in _LOGIC},
@@ -63,21 +66,30 @@ OPERATORS: dict[str, Operator] = {
     "isfinite_v2": _renamed("is_finite"),
     "isinf_v2": _renamed("is_inf"),
     "isnan_v2": _renamed("is_nan"),
-    "elu": Operator(arithmetic.elu),
-    "gelu": Operator(arithmetic.gelu),
-    "hard_sigmoid": Operator(arithmetic.hard_sigmoid),
-    "hard_swish": Operator(arithmetic.hard_swish),
-    "leaky_relu": Operator(arithmetic.leaky_relu),
-    "logsigmoid": Operator(arithmetic.logsigmoid),
+    "brelu": Operator(lambda b, x, *, t_min=0.0, t_max=24.0: b.clip(x, t_min, t_max)),
+    "celu": Operator(activations.celu),
+    "elu": Operator(activations.elu),
+    "gelu": Operator(activations.gelu),
+    "hard_shrink": Operator(activations.hard_shrink),
+    "hard_sigmoid": Operator(activations.hard_sigmoid),
+    "hard_swish": Operator(activations.hard_swish),
+    "leaky_relu": Operator(activations.leaky_relu),
+    "logsigmoid": Operator(activations.logsigmoid),
+    "mish": Operator(activations.mish),
     "pow": Operator(
         lambda b, x, *, factor=1.0: x**factor, attribute_inputs={"FactorTensor": "factor"}
     ),
+    "prelu": Operator(activations.prelu, ("X", "Alpha")),
     "relu6": Operator(lambda b, x, *, threshold=6.0: b.relu6(x, threshold)),
+    "selu": Operator(activations.selu),
     "softplus": Operator(lambda b, x, *, beta=1.0, threshold=20.0: b.softplus(x, beta, threshold)),
-    "softsign": Operator(arithmetic.softsign),
+    "softshrink": Operator(activations.softshrink),
+    "softsign": Operator(activations.softsign),
     "square": Operator(lambda b, x: x * x),
-    "swish": Operator(arithmetic.swish),
-    "tanh_shrink": Operator(arithmetic.tanh_shrink),
+    "stanh": Operator(activations.stanh),
+    "swish": Operator(activations.swish),
+    "tanh_shrink": Operator(activations.tanh_shrink),
+    "thresholded_relu": Operator(activations.thresholded_relu),
     # Other elementwise operators.
     "assign": _renamed("identity"),
     "cast": Operator(arithmetic.cast),
@@ -105,6 +117,8 @@ OPERATORS: dict[str, Operator] = {
     "where": _renamed("select", ("Condition", "X", "Y")),
     # Reductions, scans and ordering.
     **{name: Operator(arithmetic.reduction(name)) for name in _REDUCTIONS},
+    "reduce_amax": Operator(arithmetic.reduction("reduce_max")),
+    "reduce_amin": Operator(arithmetic.reduction("reduce_min")),
     "mean": Operator(lambda b, x: b.reshape(b.reduce_mean(x), [])),
     "cumsum": Operator(arithmetic.cumsum),
     "arg_max": Operator(arithmetic.position_of("argmax"), instruction="argmax"),
@@ -155,6 +169,7 @@ OPERATORS: dict[str, Operator] = {
         attribute_inputs=_AXES_INPUTS,
         instruction="expand_dims",
     ),
+    "flatten2": Operator(shapes.flatten, outputs=_WITH_XSHAPE),
     "flatten_contiguous_range": Operator(shapes.flatten_range, outputs=_WITH_XSHAPE),
     "expand_v2": Operator(
         shapes.expand,
@@ -171,6 +186,7 @@ OPERATORS: dict[str, Operator] = {
         attribute_inputs={"AxisTensor": "axis"},
     ),
     "stack": Operator(shapes.stack, outputs=("Y",), lists=("X",)),
+    "unstack": Operator(shapes.unstack, outputs=("Y",), lists=("Y",)),
     "split": Operator(
         shapes.split,
         lists=("Out",),
