@@ -59,8 +59,11 @@ def read_two_ways(draft, x):
 
 
 def view_chain(draft, x):
-    for _ in range(draft.rng.randint(2, 4)):
-        x = draft.rng.choice([reshape, reshape, transpose, reverse, strided_slice])(draft, x)
+    """Nest divisions, remainders and offsets in one index, for the simplifier to work on."""
+    views = [reshape, reshape, reshape, transpose, reverse, strided_slice, strided_slice, repeat]
+    for _ in range(draft.rng.randint(2, 7)):
+        with draft.attempt():
+            x = draft.rng.choice(views)(draft, x)
     return x
 
 
@@ -140,7 +143,7 @@ WEIGHTS = {
     broadcast: 4,
     change_unit_axes: 2,
     read_two_ways: 4,
-    view_chain: 4,
+    view_chain: 8,
     concat: 6,
     split: 3,
     slice_assign: 3,
