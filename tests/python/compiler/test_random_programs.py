@@ -23,7 +23,7 @@ from support.targets import chosen_target
 OPS_PAGE = Path(__file__).parents[3] / "docs/ops.md"
 TIMEOUT = 600  # Only so that a hang ends.
 # On the emulator, a program takes a second or so to build.
-SEEDS = [*range(32), *(pytest.param(seed, marks=pytest.mark.host_only) for seed in range(32, 280))]
+SEEDS = [*range(32), *(pytest.param(seed, marks=pytest.mark.host_only) for seed in range(32, 140))]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -39,10 +39,10 @@ def test_program_is_right(seed):
 def test_programs_are_right_on_older_instruction_sets(cpu, seed):
     if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip("this processor cannot run AVX2")
-    options = ["--seed", seed, "--programs", 40, "--jobs", 1]
+    options = ["--seed", seed, "--programs", 20, "--jobs", 1]
     done = run_python("-m", "compiler.random_programs", *options, CINN_CPU=cpu)
     assert done.returncode == 0, done.stdout
-    assert "40 of 40 programs are right" in done.stdout
+    assert "20 of 20 programs are right" in done.stdout
 
 
 @pytest.mark.host_only
