@@ -51,7 +51,8 @@ def test_every_op_dtype_and_rank_is_generated():
     ops = set(re.findall(r"`(\w+)`", "".join(families))) - {"create_input"}
     assert len(ops) > 100
     missing = {*ops, *ALL, *range(7)}
-    for seed in range(2000):
+    # Large programs and those about images are slow to generate, and have no other ops.
+    for seed in (seed for seed in range(3000) if seed % 8 not in (3, 5)):
         steps = generate(seed).steps
         assert 1 <= len(steps) <= MAX_OPS
         for step in steps:
