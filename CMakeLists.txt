@@ -5,6 +5,7 @@ option(CINN_BUILD_PYTHON "Build the Python extension module" OFF)
 option(CINN_BUILD_TESTS "Build the C++ tests" OFF)
 option(CINN_WITH_LLVM "Build the host backend, which needs LLVM" ON)
 option(CINN_WITH_CUDA "Build the CUDA backend, which needs nothing until it runs" ON)
+option(CINN_BATCHES "Compile several source files at a time, which is quicker from cold" ON)
 option(CINN_WERROR "Treat compiler warnings as errors" OFF)
 option(CINN_BUILD_EMULATOR "Build the CUDA driver's stand-in, even without the C++ tests" OFF)
 
@@ -30,8 +31,26 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/frontend ${PROJECT_BINARY_DIR}/include/ci
 add_library(cinn_headers INTERFACE)
 target_include_directories(cinn_headers INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
 
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS cinn/*.cc frontend/*.cc)
-add_library(cinn_compiler OBJECT ${compiler_sources})
+# Most of a file's compile time goes to templates that all files share, so they are compiled in
+# batches. A batch takes one file from each namespace, and their private names cannot meet.
+function(cinn_add_to_batches)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(cinn_compiler PRIVATE ${sources})
+  set(batch 0)
+  foreach(source IN LISTS sources)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP batch${batch})
+    math(EXPR batch "${batch} + 1")
+  endforeach()
+endfunction()
+
+add_library(cinn_compiler OBJECT)
+set_target_properties(cinn_compiler PROPERTIES UNITY_BUILD ${CINN_BATCHES} UNITY_BUILD_MODE GROUP)
+foreach(folder IN ITEMS autodiff fusion ir lower ops passes prim schedule)
+  cinn_add_to_batches(cinn/${folder}/*.cc)
+endforeach()
+# Last in each batch, since their namespace encloses the others.
+cinn_add_to_batches(cinn/common/*.cc cinn/compile/*.cc cinn/graph/*.cc cinn/index/*.cc
+                    cinn/runtime/*.cc frontend/*.cc)
 target_link_libraries(cinn_compiler PUBLIC cinn_headers Threads::Threads)
 set_source_files_properties(frontend/backends.cc PROPERTIES COMPILE_DEFINITIONS
   "CINN_WITH_LLVM=$<BOOL:${CINN_WITH_LLVM}>;CINN_WITH_CUDA=$<BOOL:${CINN_WITH_CUDA}>")

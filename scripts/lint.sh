@@ -12,7 +12,8 @@ case "$*" in
   *) echo "usage: $0 [--quick]" >&2 && exit 2 ;;
 esac
 
-scripts/setup.sh lint test
+# clang-tidy needs a command for each file.
+CMAKE_ARGS="${CMAKE_ARGS:-} -DCINN_BATCHES=OFF" scripts/setup.sh lint test
 PATH=$PWD/.venv/bin:$PATH
 
 # Usage: for_each_file PATTERN XARGS_ARGUMENT...

@@ -57,8 +57,8 @@ configure() {
   local extra_options
   read -ra extra_options <<<"${CMAKE_ARGS:-}"
   cmake -S . -B build -G Ninja --log-level=WARNING -DCINN_BUILD_PYTHON=ON -DCINN_BUILD_TESTS=ON \
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython_EXECUTABLE="$PWD/.venv/bin/python" \
-    "${extra_options[@]}"
+    -DCINN_BATCHES=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DPython_EXECUTABLE="$PWD/.venv/bin/python" "${extra_options[@]}"
 }
 
 install_system_packages
