@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.."
 
 export PYTHONPATH=$PWD/tests/python:$PWD/python
 export OPENBLAS_NUM_THREADS=1 # Each core already has a process.
+export CINN_GUARD_PAGES=${CINN_GUARD_PAGES:-1}
 
 arguments=(-m compiler.random_programs "$@")
 if [[ ${1:-} == --emulator ]]; then

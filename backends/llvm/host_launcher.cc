@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
+#include "backends/llvm/routines/parallel.h"
 #include "cinn/common/arithmetic.h"
+#include "cinn/runtime/guard_pages.h"
 #include "cinn/runtime/memory_pool.h"
 #include "cinn/runtime/thread_pool.h"
 #include "cinn/runtime/threads.h"
@@ -28,6 +31,10 @@ class HostLauncher final : public Launcher {
 
   void Launch(void* const* arguments, Stream /*stream*/) const override {
     const int threads = useful_threads_ > 1 ? std::min(useful_threads_, NumThreads()) : 1;
+    if (scratch_bytes_ > 0 && HasGuardPages()) [[unlikely]] {
+      RunOnGuardedScratch(arguments, threads);
+      return;
+    }
     const std::shared_ptr<void> scratch =
         scratch_bytes_ > kMaxStackBytes ? Allocate(threads * scratch_bytes_) : nullptr;
     const Call call{this, arguments, static_cast<std::byte*>(scratch.get())};
@@ -47,6 +54,14 @@ class HostLauncher final : public Launcher {
     launcher->entry_(
         arguments, begin, end,
         scratch != nullptr ? scratch + thread * launcher->scratch_bytes_ : stack.data());
+  }
+
+  void RunOnGuardedScratch(void* const* arguments, int threads) const {
+    std::vector<std::shared_ptr<void>> scratch(threads);
+    for (std::shared_ptr<void>& block : scratch) block = AllocateGuarded(scratch_bytes_);
+    ParallelFor(tasks_, threads, [&](int64_t begin, int64_t end, int thread) {
+      entry_(arguments, begin, end, scratch[thread].get());
+    });
   }
 
   KernelEntry entry_;

@@ -64,6 +64,7 @@ ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
     for (const BufferId argument : arguments) {
       step.arguments.push_back(location_of(WholeOf(graph, argument)));
       step.arguments.back().start = graph.buffers[argument].start;
+      step.arguments.back().bytes = graph.buffers[argument].type.num_bytes();
     }
   }
   return plan;

@@ -1,5 +1,6 @@
 #include "cinn/runtime/execution_plan.h"
 
+#include "cinn/runtime/guard_pages.h"
 #include "cinn/runtime/memory_pool.h"
 
 namespace cinn {
@@ -25,6 +26,7 @@ void ExecutionPlan::Launch(const void* const* input_data, void* const* output_da
     return static_cast<std::byte*>(workspace) + location.position;
   };
 
+  const bool is_guarded = device == nullptr && HasGuardPages();
   // Kept between calls, which then allocate nothing.
   thread_local std::vector<void*> reused;
   std::vector<void*>& arguments = reused;
@@ -33,7 +35,11 @@ void ExecutionPlan::Launch(const void* const* input_data, void* const* output_da
     for (const Location location : step.arguments) {
       arguments.push_back(static_cast<std::byte*>(address_of(location)) + location.start);
     }
-    step.launcher->Launch(arguments.data(), stream);
+    if (is_guarded) [[unlikely]] {
+      LaunchGuarded(step, arguments.data());
+    } else {
+      step.launcher->Launch(arguments.data(), stream);
+    }
   }
 }
 

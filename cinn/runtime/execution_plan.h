@@ -29,6 +29,7 @@ struct Location {
   // offset.
   int64_t position;
   int64_t start = 0;  // Bytes to skip from there.
+  int64_t bytes = 0;  // That the kernel may touch after those.
 };
 
 struct Step {

@@ -11,6 +11,7 @@
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
 #include "cinn/runtime/fork_safe_mutex.h"
+#include "cinn/runtime/guard_pages.h"
 
 namespace cinn {
 namespace {
@@ -109,6 +110,7 @@ void* OrThrow(void* data, int64_t bytes) {
 }  // namespace
 
 std::shared_ptr<void> Allocate(int64_t bytes) {
+  if (HasGuardPages()) return AllocateGuarded(bytes);
   if (bytes < kMinPooledBytes) {
     const int64_t size = RoundUp(std::max<int64_t>(bytes, 1), kBufferAlignment);
     return {OrThrow(std::aligned_alloc(kBufferAlignment, size), bytes), std::free};

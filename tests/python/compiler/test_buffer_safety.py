@@ -3,11 +3,13 @@
 import ctypes
 import itertools
 import mmap
+import signal
 
 import numpy as np
 import pytest
 
 from support.compare import EQUAL, assert_matches
+from support.processes import run_python
 from support.programs import check, compile_program, run
 from support.samples import iota, whole_numbers
 
@@ -87,3 +89,22 @@ def test_no_read_outside_the_input(reader, dtype, shape):
     for at_end in (False, True):
         x = between_guard_pages(whole_numbers(dtype, shape), at_end)
         check(READERS[reader], x, tolerance=EQUAL)
+
+
+READ_PAST_A_RESULT = """
+import ctypes
+import numpy as np
+from support.programs import run
+
+(y,) = run(lambda b, x: b.negative(x), np.ones(1 << 15, np.float32))
+print(y[-1], flush=True)
+ctypes.string_at(y.ctypes.data + y.nbytes, 1)
+"""
+
+
+@pytest.mark.host_only
+def test_the_environment_turns_guard_pages_on():
+    process = run_python("-c", READ_PAST_A_RESULT, CINN_GUARD_PAGES="1")
+    assert (process.returncode, process.stdout) == (-signal.SIGSEGV, "-1.0\n")
+    process = run_python("-c", READ_PAST_A_RESULT, CINN_GUARD_PAGES="yes")
+    assert "CINN_GUARD_PAGES must be 0 or 1, got 'yes'" in process.stdout
