@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
-import numpy as np
-
 import engines
 from timing import median_seconds
 from workloads import Array, Workload, f32
@@ -61,8 +59,8 @@ class Contestant:
         end = time.perf_counter()
         later_outputs = self._runner.call() if workload.is_random else []
         return FirstRun(
-            outputs=[np.asarray(output) for output in outputs],
-            later_outputs=[np.asarray(output) for output in later_outputs],
+            outputs=list(map(self._engine.to_numpy, outputs)),
+            later_outputs=list(map(self._engine.to_numpy, later_outputs)),
             compile_seconds=(between - start) - (end - between),
             num_kernels=self._runner.num_kernels,
         )

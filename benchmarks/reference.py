@@ -16,7 +16,7 @@ _KEPT = np.array(True)
 def expected_outputs(workload: Workload, mask: Array = _KEPT) -> list[Array]:
     """Only a random workload reads `mask`."""
     # Integers keep their dtype, so that they wrap as they do in the engines.
-    inputs = [x.astype(np.float64) if x.dtype.kind == "f" else x for x in workload.draw_inputs()]
+    inputs = [x if x.dtype.kind in "iu" else x.astype(np.float64) for x in workload.draw_inputs()]
     function = getattr(in_numpy, workload.function_name)
     outputs: list[Array] = function(mask, *inputs) if workload.is_random else function(*inputs)
     return outputs

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from workloads import Array, Workload
 
 OURS = "cinn"
@@ -46,6 +48,10 @@ class Engine(ABC):
     @abstractmethod
     def bind(self, workload: Workload, inputs: Sequence[Any]) -> Runner:
         """Readies a workload. Together with the first call, this counts as compile time."""
+
+    def to_numpy(self, output: Any) -> Array:
+        """Converts a result for checking. This is never timed."""
+        return np.asarray(output)
 
 
 def limit_of(workload: Workload) -> str | None:

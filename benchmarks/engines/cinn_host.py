@@ -7,7 +7,7 @@ import cinn
 from cinn.frontend import NetBuilder, Program, Variable
 from engines import Engine, Runner
 from programs import in_cinn
-from workloads import Array, Workload
+from workloads import Array, Workload, numpy_dtype
 
 
 def record_workload(workload: Workload) -> tuple[Program, Sequence[Variable], Sequence[Variable]]:
@@ -32,3 +32,7 @@ class CinnHost(Engine):
     def bind(self, workload: Workload, inputs: Sequence[Array]) -> Runner:
         executable = compile_workload(workload, "host")
         return Runner(partial(executable, *inputs), executable.num_kernels)
+
+    def to_numpy(self, output: Array) -> Array:
+        """bfloat16 comes as its bits, and no workload gives uint16."""
+        return output.view(numpy_dtype("bfloat16")) if output.dtype == "uint16" else output

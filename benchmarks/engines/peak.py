@@ -17,8 +17,11 @@ class Peak(Engine):
         return c_library.compiler_version()
 
     def bind(self, workload: Workload, inputs: Sequence[Array]) -> Runner:
+        # The kernel counts in float32, and a vector holds half as many float64.
+        count = workload.multiply_adds * (2 if workload.result_dtype == "float64" else 1)
+
         def call() -> Sequence[Array]:
-            self._multiply_add(workload.multiply_adds, 0.5)
+            self._multiply_add(count, 0.5)
             return []
 
         return Runner(call)

@@ -21,7 +21,13 @@ class Eager(Engine):
 
     def bind(self, workload: Workload, inputs: Sequence[Array]) -> Runner:
         function = self.optimize(getattr(in_torch, workload.function_name))
+        if workload.result_dtype == "bfloat16":  # PyTorch takes no NumPy array of it.
+            tensors = [torch.from_numpy(x.view("int16")).view(torch.bfloat16) for x in inputs]
+            return Runner(lambda: function(*tensors))
         return Runner(lambda: function(*map(torch.from_numpy, inputs)))
+
+    def to_numpy(self, output: torch.Tensor) -> Array:
+        return super().to_numpy(output.float() if output.dtype == torch.bfloat16 else output)
 
     def optimize(self, function: Function) -> Function:
         return function
@@ -30,6 +36,7 @@ class Eager(Engine):
 class Inductor(Eager):
     def __init__(self) -> None:
         super().__init__()
+        torch._dynamo.config.recompile_limit = 256  # Workloads share programs.
         if not pick_vec_isa():
             raise RuntimeError(
                 "Inductor found no vector instruction set and would run scalar code. With "

@@ -10,7 +10,7 @@ import numpy as np
 from engines import Engine, Runner, c_library
 from reference import expected_outputs
 from timing import median_seconds
-from workloads import Array, Workload
+from workloads import Array, Workload, numpy_dtype
 
 _BLOCK_BYTES = 256  # kBlockBytes in stream.c.
 _STAGGER_BYTES = 5 * _BLOCK_BYTES  # Keeps the streams out of each other's cache sets.
@@ -29,7 +29,8 @@ class Stream(Engine):
     def bind(self, workload: Workload, inputs: Sequence[Array]) -> Runner:
         """Picks the fastest way to move the workload's bytes."""
         read = sum(x.nbytes for x in inputs)
-        written = sum(y.size for y in expected_outputs(workload)) * inputs[0].itemsize
+        elements = sum(y.size for y in expected_outputs(workload))
+        written = elements * numpy_dtype(workload.result_dtype).itemsize
         reads, writes = _stream_counts(read, written)
         candidates = (
             self._kernel(read + written, reads * split, writes * split, non_temporal)

@@ -11,6 +11,7 @@ from programs import (
     DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
+    QUANTIZE_SCALE,
     RMS_EPSILON,
     SOFTMAX_SCALE,
 )
@@ -140,6 +141,166 @@ def training_step(b: NetBuilder, x: Variable, labels: Variable, *state: Variable
     steps = zip(parameters, b.grad([loss], parameters), state[4:8], state[8:], strict=True)
     updates = [adam(b, *step) for step in steps]
     return [loss, *chain(*zip(*updates, strict=True)), mask]
+
+
+def lstm_cell(
+    b: NetBuilder, x: Variable, h: Variable, c: Variable, *parameters: Variable
+) -> list[Variable]:
+    from_x, from_h = _gate_terms(b, x, h, *parameters)
+    write, forget, candidate, read = b.split(from_x + from_h, [4], axis=1)
+    c = b.sigmoid(forget) * c + b.sigmoid(write) * b.tanh(candidate)
+    return [b.sigmoid(read) * b.tanh(c), c]
+
+
+def gru_cell(b: NetBuilder, x: Variable, h: Variable, *parameters: Variable) -> list[Variable]:
+    from_x, from_h = (b.split(terms, [3], axis=1) for terms in _gate_terms(b, x, h, *parameters))
+    reset, keep = (b.sigmoid(from_x[i] + from_h[i]) for i in (0, 1))
+    candidate = b.tanh(from_x[2] + reset * from_h[2])
+    return [candidate + keep * (h - candidate)]
+
+
+def swiglu(b: NetBuilder, x: Variable) -> list[Variable]:
+    gate, value = b.split(x, [2], axis=1)
+    return [b.silu(gate) * value]
+
+
+def rotary_embedding(b: NetBuilder, x: Variable, cos: Variable, sin: Variable) -> list[Variable]:
+    low, high = b.split(x, [2], axis=2)
+    return [b.concat([low * cos - high * sin, high * cos + low * sin], axis=2)]
+
+
+def softmax_backward(b: NetBuilder, y: Variable, dy: Variable) -> list[Variable]:
+    return [y * (dy - b.reduce_sum(y * dy, [-1], keepdim=True))]
+
+
+def bias_gelu_backward(b: NetBuilder, x: Variable, bias: Variable, dy: Variable) -> list[Variable]:
+    return b.grad(bias_gelu(b, x, bias), [x, bias], [dy])
+
+
+def batchnorm_and_gradients(
+    b: NetBuilder, x: Variable, dy: Variable, weight: Variable, bias: Variable
+) -> list[Variable]:
+    unused = b.fill_constant(weight.shape(), 0, dtype="float32")  # The running statistics.
+    y = b.batchnorm(x, weight, bias, unused, unused, NORM_EPSILON, is_test=False)[0]
+    return [y, *b.grad([y], [x, weight, bias], [dy])]
+
+
+def linear_backward(b: NetBuilder, x: Variable, w: Variable, dy: Variable) -> list[Variable]:
+    return [*b.grad([b.matmul(x, w, transpose_y=True)], [x, w], [dy]), b.reduce_sum(dy, [0])]
+
+
+def conv_backward(b: NetBuilder, x: Variable, w: Variable, dy: Variable) -> list[Variable]:
+    return b.grad([b.conv2d(x, w, paddings=[1, 1])], [x, w], [dy])
+
+
+def cross_entropy(b: NetBuilder, logits: Variable, labels: Variable) -> list[Variable]:
+    picked = b.gather(b.log_softmax(logits), b.expand_dims(labels, [1]), axis=1)
+    return [-b.reduce_mean(picked)]
+
+
+def binary_cross_entropy(b: NetBuilder, logits: Variable, targets: Variable) -> list[Variable]:
+    return [b.reduce_mean(b.softplus(logits) - logits * targets)]
+
+
+def point_distances(b: NetBuilder, x: Variable, y: Variable) -> list[Variable]:
+    offsets = b.expand_dims(x, [1]) - y
+    return [b.sqrt(b.reduce_sum(offsets * offsets, [-1]))]
+
+
+def cosine_similarity(b: NetBuilder, x: Variable, y: Variable) -> list[Variable]:
+    xy, xx, yy = (b.reduce_sum(product, [-1]) for product in (x * y, x * x, y * y))
+    return [xy * b.rsqrt(xx * yy)]
+
+
+def split_heads(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.transpose(x, [0, 2, 1, 3])]
+
+
+def images_to_planes(b: NetBuilder, images: Variable, mean: Variable) -> list[Variable]:
+    return [b.transpose(b.cast(images, "float32") * (1 / 255) - mean, [0, 3, 1, 2])]
+
+
+def upsample_concat(b: NetBuilder, coarse: Variable, fine: Variable) -> list[Variable]:
+    return [b.concat([b.repeat(b.repeat(coarse, 2, 2), 2, 3), fine], axis=1)]
+
+
+def embedding_lookup(b: NetBuilder, table: Variable, ids: Variable) -> list[Variable]:
+    return [b.lookup_table(table, b.expand_dims(ids, [-1]), -1)]
+
+
+def sum_middle_axis(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.reduce_sum(x, [1])]
+
+
+def max_outer_axes(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.reduce_max(x, [0, 2])]
+
+
+def row_sum(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.reduce_sum(x, [-1])]
+
+
+def vector_norm(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.sqrt(b.reduce_sum(x * x))]
+
+
+def argmax_rows(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.argmax(x, 1)]
+
+
+def cumsum_rows(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.cumsum(x, 1)]
+
+
+def linear(b: NetBuilder, x: Variable, w: Variable, bias: Variable) -> list[Variable]:
+    return [b.matmul(x, w, transpose_y=True) + bias]
+
+
+def conv_7x7_stride_2(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.conv2d(x, w, strides=[2, 2], paddings=[3, 3])]
+
+
+def conv_1x1(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.conv2d(x, w)]
+
+
+def conv_nhwc(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.conv2d(x, w, paddings=[1, 1], data_format="NHWC")]
+
+
+def depthwise_conv(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.depthwise_conv2d(x, w, paddings=[1, 1])]
+
+
+def max_pool(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.pool2d(x, "max", [3, 3], stride=[2, 2], padding=[1, 1])]
+
+
+def average_pool_nhwc(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.pool2d(x, "avg", [2, 2], stride=[2, 2], data_format="NHWC")]
+
+
+def global_average_pool(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.pool2d(x, "avg", [1, 1], global_pooling=True)]
+
+
+def native_rmsnorm(b: NetBuilder, x: Variable, weight: Variable) -> list[Variable]:
+    return [b.rms_norm(x, weight, RMS_EPSILON)]
+
+
+def quantize_int8(b: NetBuilder, x: Variable) -> list[Variable]:
+    return [b.quantize(x, QUANTIZE_SCALE)]
+
+
+def linear_int8_weights(
+    b: NetBuilder, x: Variable, w: Variable, scales: Variable
+) -> list[Variable]:
+    return [b.matmul(x, b.cast(w, "float32"), transpose_y=True) * scales]
+
+
+def _gate_terms(b: NetBuilder, x: Variable, h: Variable, *parameters: Variable) -> list[Variable]:
+    w_x, w_h, bias_x, bias_h = parameters
+    return [*linear(b, x, w_x, bias_x), *linear(b, h, w_h, bias_h)]
 
 
 def _row_mean(b: NetBuilder, x: Variable) -> Variable:

@@ -18,6 +18,7 @@ from programs import (
     DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
+    QUANTIZE_SCALE,
     RMS_EPSILON,
     SOFTMAX_SCALE,
 )
@@ -135,6 +136,165 @@ def training_step(seed: Array, x: Array, labels: Array, *state: Array) -> list[A
     loss, gradients = jax.value_and_grad(loss_of)(state[:4])
     updates = map(adam, state[:4], gradients, state[4:8], state[8:])
     return [loss[None], *chain(*zip(*updates, strict=True)), mask]
+
+
+def lstm_cell(x: Array, h: Array, c: Array, *parameters: Array) -> list[Array]:
+    from_x, from_h = _gate_terms(x, h, *parameters)
+    write, forget, candidate, read = jnp.split(from_x + from_h, 4, axis=1)
+    c = jax.nn.sigmoid(forget) * c + jax.nn.sigmoid(write) * jnp.tanh(candidate)
+    return [jax.nn.sigmoid(read) * jnp.tanh(c), c]
+
+
+def gru_cell(x: Array, h: Array, *parameters: Array) -> list[Array]:
+    from_x, from_h = (jnp.split(terms, 3, axis=1) for terms in _gate_terms(x, h, *parameters))
+    reset, keep = (jax.nn.sigmoid(from_x[i] + from_h[i]) for i in (0, 1))
+    candidate = jnp.tanh(from_x[2] + reset * from_h[2])
+    return [candidate + keep * (h - candidate)]
+
+
+def swiglu(x: Array) -> list[Array]:
+    gate, value = jnp.split(x, 2, axis=1)
+    return [jax.nn.silu(gate) * value]
+
+
+def rotary_embedding(x: Array, cos: Array, sin: Array) -> list[Array]:
+    low, high = jnp.split(x, 2, axis=2)
+    return [jnp.concatenate([low * cos - high * sin, high * cos + low * sin], axis=2)]
+
+
+def softmax_backward(y: Array, dy: Array) -> list[Array]:
+    return [y * (dy - (y * dy).sum(-1, keepdims=True))]
+
+
+def bias_gelu_backward(x: Array, bias: Array, dy: Array) -> list[Array]:
+    return list(jax.vjp(bias_gelu, x, bias)[1]([dy]))
+
+
+def batchnorm_and_gradients(x: Array, dy: Array, weight: Array, bias: Array) -> list[Array]:
+    def batchnorm(x: Array, weight: Array, bias: Array) -> Array:
+        standardized = jax.nn.standardize(x, (0, 2, 3), epsilon=NORM_EPSILON)
+        return standardized * weight[:, None, None] + bias[:, None, None]
+
+    y, backward = jax.vjp(batchnorm, x, weight, bias)
+    return [y, *backward(dy)]
+
+
+def linear_backward(x: Array, w: Array, dy: Array) -> list[Array]:
+    return [dy @ w, dy.T @ x, dy.sum(0)]
+
+
+def conv_backward(x: Array, w: Array, dy: Array) -> list[Array]:
+    return list(jax.vjp(lambda x, w: jax.lax.conv(x, w, (1, 1), "SAME"), x, w)[1](dy))
+
+
+def cross_entropy(logits: Array, labels: Array) -> list[Array]:
+    picked = jnp.take_along_axis(logits, labels[:, None], axis=1)[:, 0]
+    return [(jax.nn.logsumexp(logits, axis=1) - picked).mean(keepdims=True)]
+
+
+def binary_cross_entropy(logits: Array, targets: Array) -> list[Array]:
+    return [(jax.nn.softplus(logits) - logits * targets).mean()[None]]
+
+
+def point_distances(x: Array, y: Array) -> list[Array]:
+    return [jnp.sqrt(sum((x[:, None, i] - y[:, i]) ** 2 for i in range(x.shape[1])))]
+
+
+def cosine_similarity(x: Array, y: Array) -> list[Array]:
+    return [(x * y).sum(-1) * jax.lax.rsqrt((x * x).sum(-1) * (y * y).sum(-1))]
+
+
+def split_heads(x: Array) -> list[Array]:
+    return [x.transpose(0, 2, 1, 3)]
+
+
+def images_to_planes(images: Array, mean: Array) -> list[Array]:
+    return [images.transpose(0, 3, 1, 2).astype(jnp.float32) * (1 / 255) - mean[:, None, None]]
+
+
+def upsample_concat(coarse: Array, fine: Array) -> list[Array]:
+    return [jnp.concatenate([coarse.repeat(2, 2).repeat(2, 3), fine], axis=1)]
+
+
+def embedding_lookup(table: Array, ids: Array) -> list[Array]:
+    return [table[ids]]
+
+
+def sum_middle_axis(x: Array) -> list[Array]:
+    return [x.sum(1)]
+
+
+def max_outer_axes(x: Array) -> list[Array]:
+    return [x.max((0, 2))]
+
+
+def row_sum(x: Array) -> list[Array]:
+    return [x.sum(-1)]
+
+
+def vector_norm(x: Array) -> list[Array]:
+    return [jnp.linalg.norm(x, keepdims=True)]
+
+
+def argmax_rows(x: Array) -> list[Array]:
+    return [jax.lax.argmax(x, 1, jnp.int32)]
+
+
+def cumsum_rows(x: Array) -> list[Array]:
+    return [x.cumsum(1)]
+
+
+def linear(x: Array, w: Array, bias: Array) -> list[Array]:
+    return [jnp.inner(x, w) + bias]
+
+
+def conv_7x7_stride_2(x: Array, w: Array) -> list[Array]:
+    return [jax.lax.conv(x, w, window_strides=(2, 2), padding=[(3, 3), (3, 3)])]
+
+
+def conv_1x1(x: Array, w: Array) -> list[Array]:
+    return [jax.lax.conv(x, w, window_strides=(1, 1), padding="VALID")]
+
+
+def conv_nhwc(x: Array, w: Array) -> list[Array]:
+    layouts = ("NHWC", "OHWI", "NHWC")
+    return [jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=layouts)]
+
+
+def depthwise_conv(x: Array, w: Array) -> list[Array]:
+    return [jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", feature_group_count=len(w))]
+
+
+def max_pool(x: Array) -> list[Array]:
+    padding = [(0, 0), (0, 0), (1, 1), (1, 1)]
+    return [jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (1, 1, 3, 3), (1, 1, 2, 2), padding)]
+
+
+def average_pool_nhwc(x: Array) -> list[Array]:
+    window = (1, 2, 2, 1)
+    return [jax.lax.reduce_window(x, 0.0, jax.lax.add, window, window, "VALID") / 4]
+
+
+def global_average_pool(x: Array) -> list[Array]:
+    return [x.mean((2, 3), keepdims=True)]
+
+
+def native_rmsnorm(x: Array, weight: Array) -> list[Array]:
+    (y,) = rmsnorm(x.astype(jnp.float32), weight)
+    return [y.astype(x.dtype)]
+
+
+def quantize_int8(x: Array) -> list[Array]:
+    return [jnp.rint(x * QUANTIZE_SCALE).clip(-128, 127).astype(jnp.int8)]
+
+
+def linear_int8_weights(x: Array, w: Array, scales: Array) -> list[Array]:
+    return [jnp.inner(x, w.astype(x.dtype)) * scales]
+
+
+def _gate_terms(x: Array, h: Array, *parameters: Array) -> list[Array]:
+    w_x, w_h, bias_x, bias_h = parameters
+    return [*linear(x, w_x, bias_x), *linear(h, w_h, bias_h)]
 
 
 def _draw_mask(seed: Array, shape: tuple[int, ...]) -> Array:

@@ -17,6 +17,7 @@ from programs import (
     DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
+    QUANTIZE_SCALE,
     RMS_EPSILON,
     SOFTMAX_SCALE,
 )
@@ -41,9 +42,7 @@ def bias_relu(x: Array, bias: Array) -> list[Array]:
 
 
 def bias_gelu(x: Array, bias: Array) -> list[Array]:
-    erf = np.vectorize(math.erf, otypes=[np.float64])
-    biased = x + bias
-    return [biased / 2 * (1 + erf(biased / math.sqrt(2)))]
+    return [(x + bias) * _normal_cdf(x + bias)]
 
 
 def adam(parameter: Array, gradient: Array, m: Array, v: Array) -> list[Array]:
@@ -111,9 +110,7 @@ def attention(q: Array, k: Array, v: Array) -> list[Array]:
 
 
 def conv_relu(x: Array, w: Array) -> list[Array]:
-    padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], axis=(2, 3))
-    return [np.maximum(np.einsum("ncyxij,ocij->noyx", windows, w, optimize=True), 0)]
+    return [np.maximum(_convolve(x, w), 0)]
 
 
 def bias_dropout_residual(mask: Array, x: Array, bias: Array, residual: Array) -> list[Array]:
@@ -153,6 +150,185 @@ def training_step(mask: Array, x: Array, labels: Array, *state: Array) -> list[A
 def mask_of_training_step(inputs: Sequence[Array], outputs: Sequence[Array]) -> Array:
     mask: Array = outputs[-1] != 0
     return mask
+
+
+def lstm_cell(x: Array, h: Array, c: Array, *parameters: Array) -> list[Array]:
+    w_x, w_h, bias_x, bias_h = parameters
+    write, forget, candidate, read = np.hsplit(x @ w_x.T + bias_x + h @ w_h.T + bias_h, 4)
+    c = _sigmoid(forget) * c + _sigmoid(write) * np.tanh(candidate)
+    return [_sigmoid(read) * np.tanh(c), c]
+
+
+def gru_cell(x: Array, h: Array, *parameters: Array) -> list[Array]:
+    w_x, w_h, bias_x, bias_h = parameters
+    from_x, from_h = np.hsplit(x @ w_x.T + bias_x, 3), np.hsplit(h @ w_h.T + bias_h, 3)
+    reset, keep = (_sigmoid(from_x[i] + from_h[i]) for i in (0, 1))
+    return [(1 - keep) * np.tanh(from_x[2] + reset * from_h[2]) + keep * h]
+
+
+def swiglu(x: Array) -> list[Array]:
+    gate, value = np.hsplit(x, 2)
+    return [gate * _sigmoid(gate) * value]
+
+
+def rotary_embedding(x: Array, cos: Array, sin: Array) -> list[Array]:
+    low, high = np.split(x, 2, axis=2)
+    turned = (low + 1j * high) * (cos + 1j * sin)
+    return [np.concatenate([turned.real, turned.imag], axis=2)]
+
+
+def softmax_backward(y: Array, dy: Array) -> list[Array]:
+    return [y * (dy - (y * dy).sum(-1, keepdims=True))]
+
+
+def bias_gelu_backward(x: Array, bias: Array, dy: Array) -> list[Array]:
+    biased = x + bias
+    density = np.exp(-(biased**2) / 2) / math.sqrt(2 * math.pi)
+    dx = dy * (_normal_cdf(biased) + biased * density)
+    return [dx, dx.sum(0)]
+
+
+def batchnorm_and_gradients(x: Array, dy: Array, weight: Array, bias: Array) -> list[Array]:
+    axes = (0, 2, 3)
+    deviation = np.sqrt(x.var(axes, keepdims=True) + NORM_EPSILON)
+    standardized = (x - x.mean(axes, keepdims=True)) / deviation
+    through_variance = standardized * (dy * standardized).mean(axes, keepdims=True)
+    dx = (dy - dy.mean(axes, keepdims=True) - through_variance) * weight[:, None, None] / deviation
+    y = standardized * weight[:, None, None] + bias[:, None, None]
+    return [y, dx, (dy * standardized).sum(axes), dy.sum(axes)]
+
+
+def linear_backward(x: Array, w: Array, dy: Array) -> list[Array]:
+    return [dy @ w, dy.T @ x, dy.sum(0)]
+
+
+def conv_backward(x: Array, w: Array, dy: Array) -> list[Array]:
+    dw = np.einsum("ncyxij,noyx->ocij", _windows(x, w.shape[-1]), dy, optimize=True)
+    return [_convolve(dy, np.flip(w, (2, 3)).swapaxes(0, 1)), dw]
+
+
+def cross_entropy(logits: Array, labels: Array) -> list[Array]:
+    return [-np.log(_softmax(logits, 1)[np.arange(len(labels)), labels]).mean(keepdims=True)]
+
+
+def binary_cross_entropy(logits: Array, targets: Array) -> list[Array]:
+    chances = _sigmoid(logits)
+    return [-np.log(np.where(targets, chances, 1 - chances)).mean()[None]]
+
+
+def point_distances(x: Array, y: Array) -> list[Array]:
+    return [np.linalg.norm(x[:, None] - y, axis=-1)]
+
+
+def cosine_similarity(x: Array, y: Array) -> list[Array]:
+    return [(x * y).sum(-1) / np.linalg.norm(x, axis=-1) / np.linalg.norm(y, axis=-1)]
+
+
+def split_heads(x: Array) -> list[Array]:
+    return [x.transpose(0, 2, 1, 3)]
+
+
+def images_to_planes(images: Array, mean: Array) -> list[Array]:
+    return [(images / 255 - mean).transpose(0, 3, 1, 2)]
+
+
+def upsample_concat(coarse: Array, fine: Array) -> list[Array]:
+    return [np.concatenate([coarse.repeat(2, 2).repeat(2, 3), fine], axis=1)]
+
+
+def embedding_lookup(table: Array, ids: Array) -> list[Array]:
+    return [table[ids]]
+
+
+def sum_middle_axis(x: Array) -> list[Array]:
+    return [x.sum(1)]
+
+
+def max_outer_axes(x: Array) -> list[Array]:
+    return [x.max((0, 2))]
+
+
+def row_sum(x: Array) -> list[Array]:
+    return [x.sum(-1)]
+
+
+def vector_norm(x: Array) -> list[Array]:
+    return [np.linalg.norm(x, keepdims=True)]
+
+
+def argmax_rows(x: Array) -> list[Array]:
+    return [x.argmax(1)]
+
+
+def cumsum_rows(x: Array) -> list[Array]:
+    return [x.cumsum(1)]
+
+
+def linear(x: Array, w: Array, bias: Array) -> list[Array]:
+    return [x @ w.T + bias]
+
+
+def conv_7x7_stride_2(x: Array, w: Array) -> list[Array]:
+    return [_convolve(x, w, stride=2)]
+
+
+def conv_1x1(x: Array, w: Array) -> list[Array]:
+    return [_convolve(x, w)]
+
+
+def conv_nhwc(x: Array, w: Array) -> list[Array]:
+    return nchw_to_nhwc(_convolve(x.transpose(0, 3, 1, 2), w.transpose(0, 3, 1, 2)))
+
+
+def depthwise_conv(x: Array, w: Array) -> list[Array]:
+    return [np.einsum("ncyxij,cij->ncyx", _windows(x, w.shape[-1]), w[:, 0])]
+
+
+def max_pool(x: Array) -> list[Array]:
+    return [_windows(x, 3, stride=2, padding=-math.inf).max((-2, -1))]
+
+
+def average_pool_nhwc(x: Array) -> list[Array]:
+    batch, height, width, channels = x.shape
+    return [x.reshape(batch, height // 2, 2, width // 2, 2, channels).mean((2, 4))]
+
+
+def global_average_pool(x: Array) -> list[Array]:
+    return [x.mean((2, 3), keepdims=True)]
+
+
+native_rmsnorm = rmsnorm
+
+
+def quantize_int8(x: Array) -> list[Array]:
+    return [np.rint(x * QUANTIZE_SCALE).clip(-128, 127)]
+
+
+def linear_int8_weights(x: Array, w: Array, scales: Array) -> list[Array]:
+    return [x @ w.T * scales]
+
+
+def _windows(x: Array, size: int, stride: int = 1, padding: float = 0) -> Array:
+    """The square of odd `size` around every `stride`th pixel, in two more dimensions."""
+    widths = 2 * [(0, 0)] + 2 * [(size // 2, size // 2)]
+    padded = np.pad(x, widths, constant_values=padding)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (size, size), axis=(2, 3))
+    return windows[:, :, ::stride, ::stride]
+
+
+def _convolve(x: Array, w: Array, stride: int = 1) -> Array:
+    y: Array = np.einsum("ncyxij,ocij->noyx", _windows(x, w.shape[-1], stride), w, optimize=True)
+    return y
+
+
+def _sigmoid(x: Array) -> Array:
+    chances: Array = 1 / (1 + np.exp(-x))
+    return chances
+
+
+def _normal_cdf(x: Array) -> Array:
+    chances: Array = (1 + np.vectorize(math.erf, otypes=[np.float64])(x / math.sqrt(2))) / 2
+    return chances
 
 
 def _softmax(x: Array, axis: int) -> Array:

@@ -15,6 +15,7 @@ from programs import (
     DROPOUT_PROBABILITY,
     NORM_EPSILON,
     NORM_GROUPS,
+    QUANTIZE_SCALE,
     RMS_EPSILON,
     SOFTMAX_SCALE,
 )
@@ -144,6 +145,164 @@ def training_step(x: Tensor, labels: Tensor, *state: Tensor) -> list[Tensor]:
     d_hidden = torch.ops.aten.threshold_backward(upscaled @ w2.T, hidden, 0)
     gradients = [x.T @ d_hidden, d_hidden.sum(0), hidden.T @ upscaled, d_logits.sum(0)]
     return [loss[None], *_adam_on_all(state, gradients), mask]
+
+
+def lstm_cell(x: Tensor, h: Tensor, c: Tensor, *parameters: Tensor) -> list[Tensor]:
+    return list(torch.lstm_cell(x, (h, c), *parameters))
+
+
+def gru_cell(x: Tensor, h: Tensor, *parameters: Tensor) -> list[Tensor]:
+    return [torch.gru_cell(x, h, *parameters)]
+
+
+def swiglu(x: Tensor) -> list[Tensor]:
+    gate, value = x.chunk(2, 1)
+    return [functional.silu(gate).mul_(value)]
+
+
+def rotary_embedding(x: Tensor, cos: Tensor, sin: Tensor) -> list[Tensor]:
+    low, high = x.chunk(2, 2)
+    halves = [(low * cos).addcmul_(high, sin, value=-1), (high * cos).addcmul_(low, sin)]
+    return [torch.cat(halves, 2)]
+
+
+def softmax_backward(y: Tensor, dy: Tensor) -> list[Tensor]:
+    return [torch.ops.aten._softmax_backward_data(dy, y, -1, y.dtype)]
+
+
+def bias_gelu_backward(x: Tensor, bias: Tensor, dy: Tensor) -> list[Tensor]:
+    dx = torch.ops.aten.gelu_backward(dy, x + bias)
+    return [dx, dx.sum(0)]
+
+
+def batchnorm_and_gradients(x: Tensor, dy: Tensor, weight: Tensor, bias: Tensor) -> list[Tensor]:
+    y, mean, inverse_deviation = torch.native_batch_norm(
+        x, weight, bias, None, None, True, 0.0, NORM_EPSILON
+    )
+    gradients = torch.ops.aten.native_batch_norm_backward(
+        dy, x, weight, None, None, mean, inverse_deviation, True, NORM_EPSILON, [True, True, True]
+    )
+    return [y, *gradients]
+
+
+def linear_backward(x: Tensor, w: Tensor, dy: Tensor) -> list[Tensor]:
+    return [dy @ w, dy.T @ x, dy.sum(0)]
+
+
+def conv_backward(x: Tensor, w: Tensor, dy: Tensor) -> list[Tensor]:
+    ones = [1, 1]  # The stride, the padding and the dilation.
+    dx, dw, _ = torch.ops.aten.convolution_backward(
+        dy, x, w, None, ones, ones, ones, False, [0, 0], 1, [True, True, False]
+    )
+    return [dx, dw]
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> list[Tensor]:
+    return [functional.cross_entropy(logits, labels)[None]]
+
+
+def binary_cross_entropy(logits: Tensor, targets: Tensor) -> list[Tensor]:
+    return [functional.binary_cross_entropy_with_logits(logits, targets)[None]]
+
+
+def point_distances(x: Tensor, y: Tensor) -> list[Tensor]:
+    if torch.compiler.is_compiling():  # One loop, where `cdist` stays a product and more passes.
+        return [torch.sqrt(sum((x[:, None, i] - y[:, i]) ** 2 for i in range(x.shape[1])))]
+    return [torch.cdist(x, y)]
+
+
+def cosine_similarity(x: Tensor, y: Tensor) -> list[Tensor]:
+    return [functional.cosine_similarity(x, y)]
+
+
+def split_heads(x: Tensor) -> list[Tensor]:
+    return [x.transpose(1, 2).contiguous()]
+
+
+def images_to_planes(images: Tensor, mean: Tensor) -> list[Tensor]:
+    planes = images.permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+    return [planes.mul_(1 / 255).sub_(mean[:, None, None])]
+
+
+def upsample_concat(coarse: Tensor, fine: Tensor) -> list[Tensor]:
+    return [torch.cat([functional.interpolate(coarse, scale_factor=2), fine], 1)]
+
+
+def embedding_lookup(table: Tensor, ids: Tensor) -> list[Tensor]:
+    return [functional.embedding(ids, table)]
+
+
+def sum_middle_axis(x: Tensor) -> list[Tensor]:
+    return [x.sum(1)]
+
+
+def max_outer_axes(x: Tensor) -> list[Tensor]:
+    return [x.amax((0, 2))]
+
+
+def row_sum(x: Tensor) -> list[Tensor]:
+    return [x.sum(-1)]
+
+
+def vector_norm(x: Tensor) -> list[Tensor]:
+    return [torch.linalg.vector_norm(x, keepdim=True)]
+
+
+def argmax_rows(x: Tensor) -> list[Tensor]:
+    return [x.argmax(1)]
+
+
+def cumsum_rows(x: Tensor) -> list[Tensor]:
+    return [x.cumsum(1)]
+
+
+def linear(x: Tensor, w: Tensor, bias: Tensor) -> list[Tensor]:
+    return [functional.linear(x, w, bias)]
+
+
+def conv_7x7_stride_2(x: Tensor, w: Tensor) -> list[Tensor]:
+    return [functional.conv2d(x, w, stride=2, padding=3)]
+
+
+def conv_1x1(x: Tensor, w: Tensor) -> list[Tensor]:
+    return [functional.conv2d(x, w)]
+
+
+def conv_nhwc(x: Tensor, w: Tensor) -> list[Tensor]:
+    y = functional.conv2d(_as_channels_last(x), _as_channels_last(w), padding=1)
+    return nchw_to_nhwc(y)
+
+
+def depthwise_conv(x: Tensor, w: Tensor) -> list[Tensor]:
+    return [functional.conv2d(x, w, padding=1, groups=len(w))]
+
+
+def max_pool(x: Tensor) -> list[Tensor]:
+    return [functional.max_pool2d(x, 3, stride=2, padding=1)]
+
+
+def average_pool_nhwc(x: Tensor) -> list[Tensor]:
+    return nchw_to_nhwc(functional.avg_pool2d(_as_channels_last(x), 2))
+
+
+def global_average_pool(x: Tensor) -> list[Tensor]:
+    return [functional.adaptive_avg_pool2d(x, 1)]
+
+
+native_rmsnorm = rmsnorm
+
+
+def quantize_int8(x: Tensor) -> list[Tensor]:
+    return [(x * QUANTIZE_SCALE).round_().clamp_(-128, 127).to(torch.int8)]
+
+
+def linear_int8_weights(x: Tensor, w: Tensor, scales: Tensor) -> list[Tensor]:
+    return [torch._weight_int8pack_mm(x, w, scales)]
+
+
+def _as_channels_last(nhwc: Tensor) -> Tensor:
+    """A view. Ops keep its layout, so their results return to NHWC without a copy."""
+    return nhwc.permute(0, 3, 1, 2)
 
 
 def _fill_with_random_words(count: int) -> Tensor:
