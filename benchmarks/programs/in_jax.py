@@ -1,9 +1,10 @@
-"""The programs in JAX, with its own function wherever it has one.
+"""The programs in JAX, with its own function unless another spelling was measured to be faster.
 
 A random one first takes a seed, which differs from call to call.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import chain
 
 import jax
@@ -237,7 +238,8 @@ def vector_norm(x: Array) -> list[Array]:
 
 
 def argmax_rows(x: Array) -> list[Array]:
-    return [jax.lax.argmax(x, 1, jnp.int32)]
+    columns = jnp.arange(x.shape[1], dtype=jnp.int32)
+    return [jnp.where(x == x.max(1, keepdims=True), columns, len(columns)).min(1)]
 
 
 def cumsum_rows(x: Array) -> list[Array]:
@@ -253,7 +255,9 @@ def conv_7x7_stride_2(x: Array, w: Array) -> list[Array]:
 
 
 def conv_1x1(x: Array, w: Array) -> list[Array]:
-    return [jax.lax.conv(x, w, window_strides=(1, 1), padding="VALID")]
+    batch, channels, *image = x.shape
+    weights = jnp.broadcast_to(w[:, :, 0, 0], (batch, len(w), channels))
+    return [(weights @ x.reshape(batch, channels, -1)).reshape(batch, len(w), *image)]
 
 
 def conv_nhwc(x: Array, w: Array) -> list[Array]:
@@ -262,12 +266,13 @@ def conv_nhwc(x: Array, w: Array) -> list[Array]:
 
 
 def depthwise_conv(x: Array, w: Array) -> list[Array]:
-    return [jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", feature_group_count=len(w))]
+    # Tens of times as fast on a CPU as a convolution with `feature_group_count`.
+    taps = w.reshape(len(w), -1).T[..., None, None]
+    return [sum(map(jnp.multiply, _shifted_3x3(x, stride=1, padding=0), taps))]
 
 
 def max_pool(x: Array) -> list[Array]:
-    padding = [(0, 0), (0, 0), (1, 1), (1, 1)]
-    return [jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (1, 1, 3, 3), (1, 1, 2, 2), padding)]
+    return [reduce(jnp.maximum, _shifted_3x3(x, stride=2, padding=-jnp.inf))]
 
 
 def average_pool_nhwc(x: Array) -> list[Array]:
@@ -289,7 +294,18 @@ def quantize_int8(x: Array) -> list[Array]:
 
 
 def linear_int8_weights(x: Array, w: Array, scales: Array) -> list[Array]:
-    return [jnp.inner(x, w.astype(x.dtype)) * scales]
+    return [(x[:, None] * w).sum(2) * scales]
+
+
+def _shifted_3x3(x: Array, stride: int, padding: float) -> list[Array]:
+    """What each cell of a 3x3 window sees."""
+    height, width = x.shape[2:]
+    padded = jnp.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=padding)
+    return [
+        padded[:, :, i : i + height : stride, j : j + width : stride]
+        for i in range(3)
+        for j in range(3)
+    ]
 
 
 def _gate_terms(x: Array, h: Array, *parameters: Array) -> list[Array]:

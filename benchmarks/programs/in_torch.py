@@ -1,4 +1,4 @@
-"""The programs in PyTorch, with its own op wherever it has one."""
+"""The programs in PyTorch, with its own op unless another spelling was measured to be faster."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -202,7 +202,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> list[Tensor]:
 
 
 def binary_cross_entropy(logits: Tensor, targets: Tensor) -> list[Tensor]:
-    return [functional.binary_cross_entropy_with_logits(logits, targets)[None]]
+    return [functional.softplus(logits).addcmul_(logits, targets, value=-1).mean()[None]]
 
 
 def point_distances(x: Tensor, y: Tensor) -> list[Tensor]:
@@ -212,7 +212,8 @@ def point_distances(x: Tensor, y: Tensor) -> list[Tensor]:
 
 
 def cosine_similarity(x: Tensor, y: Tensor) -> list[Tensor]:
-    return [functional.cosine_similarity(x, y)]
+    # `cosine_similarity` stores both operands normalised.
+    return [torch.linalg.vecdot(x, y) / (x.norm(dim=1) * y.norm(dim=1))]
 
 
 def split_heads(x: Tensor) -> list[Tensor]:
@@ -237,7 +238,7 @@ def sum_middle_axis(x: Tensor) -> list[Tensor]:
 
 
 def max_outer_axes(x: Tensor) -> list[Tensor]:
-    return [x.amax((0, 2))]
+    return [x.amax(0).amax(1)]
 
 
 def row_sum(x: Tensor) -> list[Tensor]:
@@ -249,7 +250,7 @@ def vector_norm(x: Tensor) -> list[Tensor]:
 
 
 def argmax_rows(x: Tensor) -> list[Tensor]:
-    return [x.argmax(1)]
+    return [x.argmax(1) if torch.compiler.is_compiling() else x.max(1).indices]
 
 
 def cumsum_rows(x: Tensor) -> list[Tensor]:
@@ -278,7 +279,10 @@ def depthwise_conv(x: Tensor, w: Tensor) -> list[Tensor]:
 
 
 def max_pool(x: Tensor) -> list[Tensor]:
-    return [functional.max_pool2d(x, 3, stride=2, padding=1)]
+    if torch.compiler.is_compiling():
+        return [functional.max_pool2d(x, 3, stride=2, padding=1)]
+    # Several times as fast as the NCHW kernel, with both conversions.
+    return [functional.max_pool2d(x.to_mkldnn(), 3, stride=2, padding=1).to_dense()]
 
 
 def average_pool_nhwc(x: Tensor) -> list[Tensor]:
@@ -297,7 +301,10 @@ def quantize_int8(x: Tensor) -> list[Tensor]:
 
 
 def linear_int8_weights(x: Tensor, w: Tensor, scales: Tensor) -> list[Tensor]:
-    return [torch._weight_int8pack_mm(x, w, scales)]
+    # In float32, both are faster than `_weight_int8pack_mm`.
+    if torch.compiler.is_compiling():
+        return [(x[:, None] * w).sum(2) * scales]
+    return [functional.linear(x, w.float()).mul_(scales)]
 
 
 def _as_channels_last(nhwc: Tensor) -> Tensor:
