@@ -10,9 +10,10 @@ compilers with OpenMP.
 import argparse
 import dataclasses
 import json
+import os
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -33,10 +34,24 @@ def parse_arguments() -> argparse.Namespace:
     selection.add_argument(
         "--only", nargs="+", choices=WORKLOADS, metavar="NAME", help="any of: %(choices)s"
     )
-    parser.add_argument("--engines", nargs="+", choices=engines.NAMES, default=engines.NAMES)
+    return parse_with_race_options(parser, engines.NAMES)
+
+
+def parse_with_race_options(
+    parser: argparse.ArgumentParser, engine_names: Sequence[str]
+) -> argparse.Namespace:
+    """Adds the options that every race has, and parses the command line."""
+    parser.add_argument("--engines", nargs="+", choices=engine_names, default=engine_names)
     parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every measurement")
+    parser.add_argument(
+        "--inductor-cache",
+        type=Path,
+        metavar="FOLDER",
+        help="keep Inductor's code there between runs, and leave out its compile times",
+    )
     arguments = parser.parse_args()
+    arguments.engines = list(dict.fromkeys(arguments.engines))
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
@@ -72,14 +87,16 @@ def race(workload: Workload, processes: Mapping[str, EngineProcess], rounds: int
     return result
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    names = list(dict.fromkeys(arguments.engines))
-    workloads = [WORKLOADS[name] for name in arguments.only or []] or SUITES[arguments.suite]
-
+def race_all(
+    workloads: Sequence[Workload], arguments: argparse.Namespace
+) -> tuple[str, list[Result]]:
+    """A description of the machine and the engines, and each workload's result."""
+    names = arguments.engines
     results = []
     with ExitStack() as stack:
         set_environment(cache_folder=stack.enter_context(tempfile.TemporaryDirectory()))
+        if arguments.inductor_cache:
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(arguments.inductor_cache.resolve())
         processes = {name: stack.enter_context(closing(EngineProcess(name))) for name in names}
         setup = report.describe_setup(
             dict.fromkeys(p.run(Contestant.version) for p in processes.values())
@@ -87,13 +104,27 @@ def main() -> int:
         for number, workload in enumerate(workloads, start=1):
             print(f"[{number}/{len(workloads)}] {workload.name}", file=sys.stderr)
             results.append(race(workload, processes, arguments.rounds))
+    if arguments.inductor_cache:
+        for result in results:
+            result.compile_seconds.pop("inductor", None)
+    return setup, results
 
-    print(f"{setup}\n\nRun time\n\n{report.run_time_table(results, names)}")
+
+def save(path: Path, setup: str, results: Sequence[Result]) -> None:
+    measurements = {"setup": setup, "results": [dataclasses.asdict(r) for r in results]}
+    path.write_text(json.dumps(measurements, indent=2))
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    workloads = [WORKLOADS[name] for name in arguments.only or []] or SUITES[arguments.suite]
+    setup, results = race_all(workloads, arguments)
+
+    print(f"{setup}\n\nRun time\n\n{report.run_time_table(results, arguments.engines)}")
     if any(result.compile_seconds for result in results):
         print(f"\nCompile time\n\n{report.compile_time_table(results)}")
     if arguments.json:
-        measurements = {"setup": setup, "results": [dataclasses.asdict(r) for r in results]}
-        arguments.json.write_text(json.dumps(measurements, indent=2))
+        save(arguments.json, setup, results)
     return int(any(result.is_wrong(engines.OURS) for result in results))
 
 

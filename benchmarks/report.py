@@ -79,8 +79,14 @@ def _table(results: Sequence[Result], columns: Sequence[_Column]) -> str:
         *([result.workload, *(column.cell(result) for column in columns)] for result in results),
         ["geometric mean", *(column.mean(results) for column in columns)],
     ]
+    return markdown_table(rows)
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row has the titles. Every column but the first is aligned to the right."""
     name_width, *widths = (max(map(len, cells)) for cells in zip(*rows, strict=True))
-    rows.insert(1, ["-" * name_width, *(":".rjust(width, "-") for width in widths)])
+    rule = ["-" * name_width, *(":".rjust(width, "-") for width in widths)]
+    rows = [rows[0], rule, *rows[1:]]
     padded = ([name.ljust(name_width), *map(str.rjust, cells, widths)] for name, *cells in rows)
     return "\n".join(f"| {' | '.join(cells)} |" for cells in padded)
 

@@ -23,10 +23,12 @@ class Result:
         rounds = self.round_seconds.get(engine)
         return statistics.median(rounds) if rounds else None
 
+    def fastest_peer_seconds(self) -> float | None:
+        return min(filter(None, map(self.seconds, PEERS)), default=None)
+
     def score(self) -> float | None:
         """The fastest peer's time over ours."""
-        fastest = min(filter(None, map(self.seconds, PEERS)), default=None)
-        return _ratio(fastest, self.seconds(OURS))
+        return _ratio(self.fastest_peer_seconds(), self.seconds(OURS))
 
     def share_of(self, limit: str) -> float | None:
         return _ratio(self.seconds(limit), self.seconds(OURS))

@@ -3,7 +3,7 @@
 # what is missing, so the other scripts all start with it.
 #
 # Usage: scripts/setup.sh [GROUP...]
-# A GROUP is an extra or a dependency group of pyproject.toml: test, cuda, ptxas, benchmark or lint.
+# A GROUP is an extra or a dependency group of pyproject.toml, such as test, benchmark or lint.
 # CMAKE_ARGS adds options for CMake.
 set -euo pipefail
 cd "$(dirname "$0")/.."
