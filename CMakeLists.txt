@@ -77,6 +77,8 @@ function(cinn_link_compiler target version_script)
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
                       LINKER:--gc-sections LINKER:-Bsymbolic-functions)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${version_script})
+  # Its threads run until the process ends, so it is never unloaded and destroys nothing static.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit)
 endfunction()
 
 add_library(cinn SHARED)

@@ -5,6 +5,7 @@
 #include "backends/llvm/host_backend.h"
 #include "cinn/common/error.h"
 #include "cinn/compile/backend.h"
+#include "cinn/runtime/fork_delay.h"
 
 namespace cinn {
 namespace {
@@ -32,6 +33,7 @@ void CheckIsThisMachine(const Target& target) {
 }  // namespace
 
 const Backend& BackendFor(const Target& target) {
+  const ForkDelay delay;
   CheckIsThisMachine(target);
   if (target.is_cuda()) {
     if constexpr (kHasCudaBackend) return CudaBackend(target.device);
@@ -42,6 +44,7 @@ const Backend& BackendFor(const Target& target) {
 }
 
 const Backend& ListingBackendFor(const Target& target) {
+  const ForkDelay delay;
   CheckIsThisMachine(target);
   if constexpr (kHasCudaBackend) {
     if (target.is_cuda()) return CudaListingBackend(target.device);
@@ -50,6 +53,7 @@ const Backend& ListingBackendFor(const Target& target) {
 }
 
 void CheckTargetWorks(const Target& target) {
+  const ForkDelay delay;
   BackendFor(target);
   if constexpr (kHasCudaBackend) {
     if (target.is_cuda()) CheckCudaWorks(target.device);

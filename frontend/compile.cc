@@ -4,6 +4,7 @@
 #include "cinn/compile/plan_cache.h"
 #include "cinn/frontend/backends.h"
 #include "cinn/ops/decompose.h"
+#include "cinn/runtime/fork_delay.h"
 
 namespace cinn {
 namespace {
@@ -19,6 +20,7 @@ std::vector<std::string> IdsOf(const std::vector<Variable>& variables) {
 
 Executable Compile(const Program& program, const std::vector<Variable>& inputs,
                    const std::vector<Variable>& outputs, const Target& target) {
+  const ForkDelay delay;
   const Backend& backend = BackendFor(target);
   return {CompileGraph(ops::Decompose(program, inputs, outputs), backend), IdsOf(inputs)};
 }
@@ -30,6 +32,7 @@ Executable Compile(const Program& program, const std::vector<Variable>& outputs,
 
 Executable CompileCached(const Program& program, const std::vector<Variable>& inputs,
                          const std::vector<Variable>& outputs, const Target& target) {
+  const ForkDelay delay;
   const Backend& backend = BackendFor(target);
   return {CompileGraphCached(ops::Decompose(program, inputs, outputs), backend), IdsOf(inputs)};
 }
@@ -37,6 +40,7 @@ Executable CompileCached(const Program& program, const std::vector<Variable>& in
 std::string Explain(const Program& program, const std::vector<Variable>& inputs,
                     const std::vector<Variable>& outputs, const Target& target,
                     std::string_view stage) {
+  const ForkDelay delay;
   const Backend& backend = ListingBackendFor(target);
   return ExplainGraph(ops::Decompose(program, inputs, outputs), backend, stage);
 }

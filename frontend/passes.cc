@@ -9,6 +9,7 @@
 #include "cinn/ops/decompose.h"
 #include "cinn/passes/groups.h"
 #include "cinn/passes/pipeline.h"
+#include "cinn/runtime/fork_delay.h"
 
 namespace cinn {
 namespace {
@@ -34,6 +35,7 @@ void CheckAreDefined(const Program& program, passes::Fetched variables) {
 }
 
 int64_t CountGroups(const Program& program, const passes::Fetched& fetched, const Target& target) {
+  const ForkDelay delay;
   const Backend& backend = ListingBackendFor(target);
   return passes::CountFusedGroups(program, fetched, [&](const std::vector<Variable>& outputs) {
     return CountKernelGroups(ops::Decompose(program, program.inputs(), outputs), backend);

@@ -8,6 +8,7 @@
 #include "cinn/autodiff/rules.h"
 #include "cinn/common/check.h"
 #include "cinn/graph/op_def.h"
+#include "cinn/runtime/fork_delay.h"
 
 namespace cinn::autodiff {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 using VariableSet = std::unordered_set<Variable>;
 
 const Rule& RuleFor(std::string_view op) {
+  const ForkDelay delay;
   static const Rules rules = [] {
     Rules all;
     for (const auto family : {PointwiseRules, ReductionRules, IndexingRules, DenseRules}) {

@@ -4,6 +4,7 @@
 
 #include "cinn/common/check.h"
 #include "cinn/ops/families.h"
+#include "cinn/runtime/fork_delay.h"
 
 namespace cinn::ops {
 namespace {
@@ -28,6 +29,7 @@ Table MakeTable() {
 }
 
 const Table& AllOps() {
+  const ForkDelay delay;
   static const Table table = MakeTable();
   return table;
 }

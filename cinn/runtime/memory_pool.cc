@@ -55,12 +55,6 @@ void DeleteBlock(Block block) {
 
 class Pool {
  public:
-  // Never destroyed: tensors may outlive static destructors.
-  static Pool& Instance() {
-    static auto* const pool = new Pool;
-    return *pool;
-  }
-
   void* Take(int64_t bytes) {
     const std::scoped_lock lock(ForkSafeMutex<Pool>());
     const auto found = std::ranges::find(idle_, bytes, &Block::bytes);
@@ -102,6 +96,9 @@ class Pool {
   int64_t idle_bytes_ = 0;
 };
 
+// Made when the library loads, since a fork could interrupt a first use.
+Pool memory_pool;
+
 void* OrThrow(void* data, int64_t bytes) {
   if (data == nullptr) throw OutOfMemory(Cat("out of memory: cannot allocate ", bytes, " bytes"));
   return data;
@@ -116,10 +113,10 @@ std::shared_ptr<void> Allocate(int64_t bytes) {
     return {OrThrow(std::aligned_alloc(kBufferAlignment, size), bytes), std::free};
   }
   const int64_t size = SizeClass(bytes);
-  return {OrThrow(Pool::Instance().Take(size), bytes),
-          [size](void* data) { Pool::Instance().Give({data, size}); }};
+  return {OrThrow(memory_pool.Take(size), bytes),
+          [size](void* data) { memory_pool.Give({data, size}); }};
 }
 
-int64_t IdlePoolBytes() { return Pool::Instance().idle_bytes(); }
+int64_t IdlePoolBytes() { return memory_pool.idle_bytes(); }
 
 }  // namespace cinn

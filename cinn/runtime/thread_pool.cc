@@ -126,19 +126,16 @@ class ThreadPool {
   std::array<Seat, kMaxThreads> seats_;
 };
 
-// Never destroyed, since its workers run until the process ends. A forked child has none of them,
-// and starts a new pool.
-ThreadPool& Pool() {
-  static auto* const pool = new ThreadPool;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { std::construct_at(pool); });
-  return *pool;
-}
+// Made when the library loads, since a fork could interrupt a first use. Its workers run until the
+// process ends. A forked child has none of them, and starts a new pool.
+ThreadPool thread_pool;
+[[maybe_unused]] const int kPoolForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&thread_pool); });
 
 }  // namespace
 
 void RunInParallel(const ParallelJob& job) {
-  if (job.threads <= 1 || !Pool().TryRun(job)) job.run(job.context, 0, job.count, 0);
+  if (job.threads <= 1 || !thread_pool.TryRun(job)) job.run(job.context, 0, job.count, 0);
 }
 
 }  // namespace cinn

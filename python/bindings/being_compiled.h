@@ -1,8 +1,11 @@
 // Keeps Python threads from changing a program that another one is compiling.
 #pragma once
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <list>
+#include <memory>
 
 #include "cinn/graph/program.h"
 
@@ -33,6 +36,9 @@ class BeingCompiled {
  private:
   static std::list<const Program*>& Programs() {
     static std::list<const Program*> programs;
+    // A forked child lacks the threads that were compiling.
+    [[maybe_unused]] static const int registered =
+        pthread_atfork(nullptr, nullptr, [] { std::construct_at(&programs); });
     return programs;
   }
 
