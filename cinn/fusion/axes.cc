@@ -107,6 +107,7 @@ bool JoinOnePair(Kernel& kernel, const Scope& scope) {
 
 // By the first access that moves with each axis, which for all but reduced axes is a store.
 void SortByStride(const Scope& scope) {
+  if (scope.axes->size() < 2) return;
   std::map<int, int64_t> strides;
   scope.ForEachIndex([&](const Index& index) {
     for (const auto& [atom, stride] : index.terms()) {
@@ -132,6 +133,14 @@ void Renumber(Kernel& kernel) {
 int Renamed(int id, const Renaming& renaming) {
   const auto found = renaming.find(id);
   return found == renaming.end() ? id : found->second;
+}
+
+bool IsRenamed(const Index& index, const Renaming& renaming) {
+  return std::ranges::any_of(index.terms(), [&](const Index::Term& term) {
+    const Atom& atom = *term.atom;
+    return atom.is_variable() ? Renamed(atom.variable, renaming) != atom.variable
+                              : IsRenamed(atom.operand, renaming);
+  });
 }
 
 }  // namespace
@@ -194,6 +203,7 @@ void MoveInward(Kernel& kernel, int id) {
 
 void Rename(Stage& stage, const Renaming& renaming) {
   stage.ForEachIndex([&](Index& index) {
+    if (!IsRenamed(index, renaming)) return;
     index = index.Substitute([&](const Atom& atom) {
       return Index::Variable(Renamed(atom.variable, renaming), atom.bound);
     });

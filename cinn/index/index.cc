@@ -16,6 +16,20 @@ std::strong_ordering Compare(const Atom& a, const Atom& b) {
   return head != 0 ? head : a.operand <=> b.operand;
 }
 
+bool IsRemainder(const Index::Term& term) { return term.atom->kind == Kind::kMod; }
+
+// Keeps `terms` in normal form.
+void AddTerm(std::vector<Index::Term>& terms, Index::Term added) {
+  const auto place = std::ranges::partition_point(
+      terms, [&](const Index::Term& term) { return Compare(*term.atom, *added.atom) < 0; });
+  if (place == terms.end() || Compare(*place->atom, *added.atom) != 0) {
+    terms.insert(place, std::move(added));
+    return;
+  }
+  place->coefficient += added.coefficient;
+  if (place->coefficient == 0) terms.erase(place);
+}
+
 }  // namespace
 
 Index Index::Variable(int id, int64_t extent) {
@@ -61,21 +75,35 @@ bool Index::IsMultipleOf(int64_t divisor) const {
 }
 
 Index Index::Substitute(const Substitution& replacement) const {
-  const auto substitute = [&](const Atom& atom) {
+  const auto substitute = [&](const Term& term) {
+    const Atom& atom = *term.atom;
     if (atom.is_variable()) return replacement(atom);
     const Index operand = atom.operand.Substitute(replacement);
+    if (operand == atom.operand) return Index(Term{term.atom, 1});
     if (atom.kind == Kind::kMin) return Min(operand, atom.bound);
     return atom.kind == Kind::kMod ? operand % atom.bound : operand / atom.bound;
   };
-  Index sum;
-  for (const auto& [atom, coefficient] : terms_) {
-    sum = sum.PlusTerms(substitute(*atom) * coefficient);
+  Index sum(constant_);
+  sum.terms_.reserve(terms_.size());
+  for (const Term& term : terms_) {
+    Index part = substitute(term) * term.coefficient;
+    sum.constant_ += part.constant_;
+    for (Term& added : part.terms_) AddTerm(sum.terms_, std::move(added));
   }
-  return sum + constant_;
+  // Adding looks for remainders that join up.
+  if (std::ranges::any_of(sum.terms_, IsRemainder)) return sum + 0;
+  return sum;
 }
 
 Index Index::Substitute(int variable, const Index& replacement) const {
   if (!DependsOn(variable)) return *this;
+  if (IsLinearIn(variable)) {
+    Index rest = *this;
+    std::erase_if(rest.terms_, [&](const Term& term) {
+      return term.atom->is_variable() && term.atom->variable == variable;
+    });
+    return rest + replacement * Stride(variable);
+  }
   return Substitute([&](const Atom& atom) {
     return atom.variable == variable ? replacement : Variable(atom.variable, atom.bound);
   });

@@ -24,17 +24,25 @@ struct Division {
   Index rest;
 };
 
-Division TakeOutMultiples(const Index& index, int64_t divisor) {
-  Division parts{.rest = index.constant()};
-  for (const Term& term : index.terms()) {
-    if (term.coefficient % divisor == 0) {
-      parts.quotient = parts.quotient.PlusTerms(Index(Term{term.atom, term.coefficient / divisor}));
-    } else {
-      parts.rest = parts.rest.PlusTerms(Index(term));
-    }
+// Of the index without the terms that are multiples of `divisor`.
+Range RangeOfRest(const Index& index, int64_t divisor) {
+  Range sum{index.constant(), index.constant()};
+  for (const auto& [atom, coefficient] : index.terms()) {
+    if (coefficient % divisor == 0) continue;
+    sum.min += coefficient * (coefficient > 0 ? atom->range.min : atom->range.max);
+    sum.max += coefficient * (coefficient > 0 ? atom->range.max : atom->range.min);
   }
-  const int64_t carry = FloorDiv(parts.rest.range().min, divisor);
-  return {parts.quotient.PlusTerms(carry), parts.rest.PlusTerms(-carry * divisor)};
+  return sum;
+}
+
+Division TakeOutMultiples(const Index& index, int64_t divisor) {
+  Index quotient = FloorDiv(RangeOfRest(index, divisor).min, divisor);
+  for (const auto& [atom, coefficient] : index.terms()) {
+    if (coefficient % divisor != 0) continue;
+    quotient = quotient.PlusTerms(Index(Term{atom, coefficient / divisor}));
+  }
+  Index rest = index.PlusTerms(quotient * -divisor);
+  return {std::move(quotient), std::move(rest)};
 }
 
 // index = factor * high + low, where factor divides the divisor and low is in [0, factor).
@@ -50,8 +58,10 @@ std::optional<Digits> FindDigits(const Index& index, int64_t divisor) {
   for (const Term& term : index.terms()) {
     for (const int64_t factor : {std::gcd(divisor, term.coefficient), common}) {
       if (factor == 1) continue;
+      const Range low = RangeOfRest(index, factor);
+      if (FloorDiv(low.min, factor) != FloorDiv(low.max, factor)) continue;
       Division parts = TakeOutMultiples(index, factor);
-      if (parts.rest.range().max < factor) return Digits{factor, parts.quotient, parts.rest};
+      return Digits{factor, std::move(parts.quotient), std::move(parts.rest)};
     }
   }
   return std::nullopt;

@@ -130,6 +130,8 @@ class Option {
     const double divisions =
         offset.IsLinearIn(axis_.id) ? 0 : 2.0 * static_cast<double>(offset.size());
     if (lanes_ == 1) return weight + divisions;
+    // The usual case needs no search for a pattern.
+    if (divisions == 0 && offset.Stride(axis_.id) == 1) return weight;
 
     const int active = static_cast<int>(std::min<int64_t>(lanes_, axis_.extent));
     const int64_t step = int64_t{lanes_} * period_;
