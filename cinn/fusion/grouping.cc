@@ -23,7 +23,29 @@ constexpr double kTolerableLoss = 1.15;
 // Only the latest readers of a tensor are tried as siblings, which keeps the search linear.
 constexpr int kMaxSiblings = 3;
 
+// A kernel's cost leaves out its index arithmetic, which takes time to compile all the same.
+constexpr int64_t kMaxNestedAtoms = 256;
+
 constexpr int kNoWriter = -1;
+
+// Those under the divisions, remainders and minima of the loads.
+int64_t NestedAtoms(const Kernel& kernel) {
+  int64_t sum = 0;
+  for (const Stage& stage : kernel.stages) {
+    for (const Value& value : stage.values) {
+      const auto* load = std::get_if<Access>(&value.kind);
+      if (load != nullptr) sum += load->offset.size() - std::ssize(load->offset.terms());
+    }
+  }
+  return sum;
+}
+
+bool AreTooLarge(const Kernel& first, const Kernel& second) {
+  if (first.cost() + second.cost() > kMaxKernelCost) return true;
+  // One intricate kernel may still take in plain ones, such as its epilogue.
+  const int64_t atoms[] = {NestedAtoms(first), NestedAtoms(second)};
+  return std::ranges::min(atoms) > 0 && atoms[0] + atoms[1] > kMaxNestedAtoms;
+}
 
 bool GathersFrom(const Kernel& reader, const Kernel& writer) {
   return std::ranges::any_of(reader.stages, [&](const Stage& stage) {
@@ -145,7 +167,7 @@ class Grouper {
   }
 
   void TryMerge(int first, int second, BufferId shared) {
-    if (KernelAt(first).cost() + KernelAt(second).cost() > kMaxKernelCost) {
+    if (AreTooLarge(KernelAt(first), KernelAt(second))) {
       Refuse(first, second, "the fused kernel would be too large");
       return;
     }

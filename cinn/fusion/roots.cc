@@ -26,10 +26,16 @@ struct Cone {
   bool is_cheap() const { return cost <= kMaxRepeatedCost && full_loads <= 1; }
 };
 
+int64_t NumAtoms(const std::vector<Index>& coordinates) {
+  int64_t sum = 0;
+  for (const Index& index : coordinates) sum += index.size();
+  return sum;
+}
+
 // What the consumers seen so far ask of a node.
 struct Demand {
-  NodeId stage = -1;  // The root of the first consumer.
-  std::shared_ptr<const std::vector<Index>> coordinates;
+  NodeId stage = -1;                                      // The root of the first consumer.
+  std::shared_ptr<const std::vector<Index>> coordinates;  // The most intricate of theirs.
   bool is_conflicting = false;  // Others ask in another stage, or at other coordinates.
   double evaluations = 0;       // If it were computed in place for all of them.
   bool is_partial = false;      // They may leave out some elements.
@@ -45,6 +51,7 @@ struct Demand {
     if (agrees) return;
     is_conflicting = true;
     evaluations += other.evaluations;
+    if (NumAtoms(*other.coordinates) > NumAtoms(*coordinates)) coordinates = other.coordinates;
   }
 };
 
@@ -59,6 +66,16 @@ bool ShowsAll(const prim::View& view, const Shape& operand) {
     shown *= atom->bound;
   }
   return shown == NumElements(operand);
+}
+
+// Whether it is a view whose divisions, on top of those in `position`, would be too many. Their
+// numbers multiply.
+bool CompoundsIntricacy(const Node& node, const std::vector<Index>& position) {
+  const auto* view = node.As<prim::View>();
+  if (view == nullptr) return false;
+  const bool is_linear = std::ranges::all_of(
+      position, [](const Index& index) { return index.size() == std::ssize(index.terms()); });
+  return !is_linear && prim::IsTooIntricate(prim::Apply(*view, position));
 }
 
 class RootChooser {
@@ -162,6 +179,7 @@ class RootChooser {
     if (demand.is_partial && node.As<prim::CheckIndex>() != nullptr) return true;
     // Storing a broadcast would take more memory than storing its operand.
     if (Enlarges(node)) return false;
+    if (CompoundsIntricacy(node, *demand.coordinates)) return true;
     if (stage_costs_[demand.stage] >= kMaxStageCost) return true;
     const int conditions = NumConditions(node);
     if (conditions > 0 && stage_conditions_[demand.stage] + conditions > kMaxConditions)

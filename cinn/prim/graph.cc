@@ -83,7 +83,7 @@ std::vector<Index> Apply(const View& view, const std::vector<Index>& position) {
 }
 
 bool IsTooIntricate(const std::vector<Index>& coordinates) {
-  constexpr int64_t kMaxNestedAtoms = 64;
+  constexpr int64_t kMaxNestedAtoms = 32;
   int64_t nested = 0;
   for (const Index& index : coordinates) nested += index.size() - std::ssize(index.terms());
   return nested > kMaxNestedAtoms;

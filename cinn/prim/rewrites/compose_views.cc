@@ -6,6 +6,10 @@
 namespace cinn::prim {
 namespace {
 
+// Without a bound, reading back each piece of a long chain of assignments would take quadratic
+// time.
+constexpr int kMaxDepth = 64;
+
 // What `view` shows of `operand`, as a view of one of that node's own operands.
 std::optional<Source> LookThrough(const Graph& graph, const Node& operand, const View& view) {
   if (const auto* inner = operand.As<View>()) {
@@ -22,8 +26,9 @@ NodeId ComposeView(Graph& graph, NodeId id) {
   View* view = std::get_if<View>(&node.kind);
   if (view == nullptr) return id;
 
-  while (auto inner = LookThrough(graph, graph.nodes[node.operands.front()], *view)) {
-    if (IsTooIntricate(inner->coordinates)) break;
+  for (int depth = 0; depth < kMaxDepth; ++depth) {
+    std::optional<Source> inner = LookThrough(graph, graph.nodes[node.operands.front()], *view);
+    if (!inner || IsTooIntricate(inner->coordinates)) break;
     view->coordinates = std::move(inner->coordinates);
     node.operands = {inner->operand};
   }
