@@ -1,4 +1,4 @@
-// Lets kernels that write different parts of one buffer share their code.
+// Lets kernels that read or write different parts of one buffer share their code.
 #pragma once
 
 #include "cinn/fusion/kernel_graph.h"
