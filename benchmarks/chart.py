@@ -23,6 +23,7 @@ from results import Result
 _INK, _WIN, _LOSS = "#737d88", "#3987d6", "#d9630f"
 _STYLE = {
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],  # The default's long list is repeated for every label.
     "svg.fonttype": "none",  # Text stays text, which keeps the file small.
     "svg.hashsalt": "cinn",  # The same figures give the same file.
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "grid.color"], _INK),

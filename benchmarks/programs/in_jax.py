@@ -294,7 +294,7 @@ def quantize_int8(x: Array) -> list[Array]:
 
 
 def linear_int8_weights(x: Array, w: Array, scales: Array) -> list[Array]:
-    return [(x[:, None] * w).sum(2) * scales]
+    return [((x * w).sum(1) * scales)[None]]  # x is one row.
 
 
 def _shifted_3x3(x: Array, stride: int, padding: float) -> list[Array]:

@@ -253,7 +253,7 @@ def row_sum(x: Array) -> list[Array]:
 
 
 def vector_norm(x: Array) -> list[Array]:
-    return [np.linalg.norm(x, keepdims=True)]
+    return [np.linalg.norm(x, axis=0, keepdims=True)]
 
 
 def argmax_rows(x: Array) -> list[Array]:

@@ -301,9 +301,9 @@ def quantize_int8(x: Tensor) -> list[Tensor]:
 
 
 def linear_int8_weights(x: Tensor, w: Tensor, scales: Tensor) -> list[Tensor]:
-    # In float32, both are faster than `_weight_int8pack_mm`.
-    if torch.compiler.is_compiling():
+    if torch.compiler.is_compiling():  # One loop, which stores no float32 weights.
         return [(x[:, None] * w).sum(2) * scales]
+    # In float32, this is faster than `_weight_int8pack_mm`.
     return [functional.linear(x, w.float()).mul_(scales)]
 
 
