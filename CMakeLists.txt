@@ -71,11 +71,11 @@ if(CINN_WITH_CUDA)
 endif()
 
 # Links the whole compiler into `target`, and exports only what `version_script` lists. LLVM stays
-# hidden, so the process can hold another copy of it.
+# hidden, so the process can hold another copy of it. The disk cache tells builds apart by their id.
 function(cinn_link_compiler target version_script)
   target_link_libraries(${target} PRIVATE cinn_compiler ${cinn_backends})
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script}
-                      LINKER:--gc-sections LINKER:-Bsymbolic-functions)
+                      LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--build-id=sha1)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${version_script})
   # Its threads run until the process ends, so it is never unloaded and destroys nothing static.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit)

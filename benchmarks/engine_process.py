@@ -35,6 +35,7 @@ def set_environment(cache_folder: str) -> None:
     os.environ["MALLOC_MMAP_MAX_"] = "0"
     os.environ["MALLOC_TRIM_THRESHOLD_"] = str(2**32)
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache_folder
+    os.environ["CINN_CACHE_MB"] = "0"  # No disk cache, so every compilation is cold.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
 

@@ -2,6 +2,7 @@
 # Installs the C++ library, then builds and runs examples/cpp against it outside the checkout.
 # Run scripts/setup.sh first.
 set -euo pipefail
+export CINN_CACHE_MB=0 # Compile everything, and leave the user's disk cache alone.
 cd "$(dirname "$0")/.."
 
 scratch=$(mktemp -d)

@@ -5,6 +5,7 @@
 #
 # Usage: scripts/check_python_package.sh [wheel] [git]
 set -euo pipefail
+export CINN_CACHE_MB=0 # Compile everything, and leave the user's disk cache alone.
 cd "$(dirname "$0")/.."
 
 readonly max_wheel_bytes=30000000

@@ -8,6 +8,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 export PYTHONPATH=$PWD/tests/python:$PWD/python
+export CINN_CACHE_MB=0        # Random kernels would push the user's out of the disk cache.
 export OPENBLAS_NUM_THREADS=1 # Each core already has a process.
 export CINN_GUARD_PAGES=${CINN_GUARD_PAGES:-1}
 

@@ -12,6 +12,7 @@
 # --emulator needs no GPU. It tests a sample, sanitizes with ASan and UBSan, and does not race.
 # PYTHON names the interpreter, and CMAKE_ARGS adds options for CMake.
 set -euo pipefail
+export CINN_CACHE_MB=0 # Compile everything, and leave the user's disk cache alone.
 cd "$(dirname "$0")/.."
 
 build=$PWD/build-gpu

@@ -12,3 +12,6 @@ if(CINN_WITH_CUDA)
   set_tests_properties(cinn_cuda_tests PROPERTIES ENVIRONMENT
                        "CINN_CUDA_DRIVER=$<TARGET_FILE:cinn_emulator>;CINN_EMULATOR_DEVICES=2")
 endif()
+# Tests compile what they test, and leave the user's disk cache alone.
+get_directory_property(all_tests TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT CINN_CACHE_MB=0)

@@ -10,10 +10,14 @@
 #include "cinn/common/error.h"
 #include "cinn/compile/backend.h"
 #include "cinn/compile/gpu_scheduler.h"
+#include "cinn/compile/parallel_jobs.h"
 
 namespace cinn {
 namespace cuda_backend {
 namespace {
+
+// Starting NVRTC takes as long as compiling some 150 values, so small kernels share a module.
+constexpr int64_t kMinValuesPerModule = 500;
 
 class NvrtcBackend final : public Backend {
  public:
@@ -23,11 +27,30 @@ class NvrtcBackend final : public Backend {
 
   Device* device() const override { return &CudaDevice::Get(gpu_.ordinal); }
 
-  // One module for all, since starting NVRTC takes longer than a small kernel.
-  std::vector<std::shared_ptr<const Launcher>> Compile(
-      std::span<const ir::Function> functions) const override {
-    if (functions.empty()) return {};
-    return LoadKernels(functions, EmitSource(functions), gpu_);
+  std::vector<KernelCode> Compile(std::span<const fusion::ClosedKernel> kernels) const override {
+    std::vector<ir::Function> functions;
+    functions.reserve(kernels.size());
+    std::vector<size_t> starts;   // Of each module's functions, and then their end.
+    std::vector<int64_t> values;  // In each module.
+    for (const fusion::ClosedKernel& kernel : kernels) {
+      if (values.empty() || values.back() >= kMinValuesPerModule) {
+        starts.push_back(functions.size());
+        values.push_back(0);
+      }
+      values.back() +=
+          std::ssize(functions.emplace_back(LowerAndVerify(kernel, scheduler_)).values);
+    }
+    starts.push_back(functions.size());
+
+    std::vector<KernelCode> code(kernels.size());
+    RunJobs(values, [&](size_t module) {
+      const size_t start = starts[module];
+      const auto members = std::span(functions).subspan(start, starts[module + 1] - start);
+      const auto launchers = LoadKernels(members, EmitSource(members), gpu_);
+      for (size_t i = 0; i < members.size(); ++i)
+        code[start + i] = {launchers[i], members[i].cycles};
+    });
+    return code;
   }
 
   RoutineCode Compile(const prim::Call& call) const override {
@@ -73,7 +96,9 @@ const Backend& CudaListingBackend(int device) {
 }
 
 void CheckCudaWorks(int device) {
-  cuda_backend::CompileToCubin("__global__ void probe() {}", cuda_backend::QueryGpu(device));
+  // A cubin from the disk would not show that NVRTC works.
+  cuda_backend::CompileToCubin("__global__ void probe() {}", cuda_backend::QueryGpu(device),
+                               DiskCache());
 }
 
 }  // namespace cinn

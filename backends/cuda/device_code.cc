@@ -5,6 +5,7 @@
 #include "backends/cuda/nvrtc.h"
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/compile/build_id.h"
 #include "cinn/runtime/lru_cache.h"
 
 namespace cinn::cuda_backend {
@@ -76,18 +77,33 @@ class NvrtcProgram {
   nvrtcProgram program_ = nullptr;
 };
 
+std::string FindOrCompile(const std::string& source, const std::string& architecture,
+                          const Gpu& gpu, const DiskCache& disk) {
+  // NVRTC's options are part of cinn's build. Its version does not tell patch releases apart.
+  const Nvrtc& nvrtc = GetNvrtc(gpu.driver_major);
+  const std::string key =
+      Cat("cuda ", architecture, " ", nvrtc.major, ".", nvrtc.minor, " ",
+          BuildIdAt(reinterpret_cast<const void*>(nvrtc.nvrtcVersion)), "\n", source);
+  if (auto cubin = disk.Find(key)) return std::move(*cubin);
+
+  const NvrtcProgram program(source, gpu);
+  program.Compile(architecture);
+  std::string cubin = program.Cubin();
+  disk.Add(key, cubin);
+  return cubin;
+}
+
 }  // namespace
 
-std::shared_ptr<const std::string> CompileToCubin(const std::string& source, const Gpu& gpu) {
+std::shared_ptr<const std::string> CompileToCubin(const std::string& source, const Gpu& gpu,
+                                                  const DiskCache& disk) {
   // Never destroyed, since other threads may still use it while the process exits.
   static auto* const cache = new LruCache<std::string>(kMaxCubins, kMaxCubinBytes);
   const std::string architecture = Cat("sm_", gpu.architecture);
   std::string key = Cat(architecture, ";", source);
   if (auto cubin = cache->Find(key)) return cubin;
 
-  const NvrtcProgram program(source, gpu);
-  program.Compile(architecture);
-  auto cubin = std::make_shared<const std::string>(program.Cubin());
+  auto cubin = std::make_shared<const std::string>(FindOrCompile(source, architecture, gpu, disk));
   const size_t bytes = key.size() + cubin->size();
   cache->Add(std::move(key), cubin, bytes);
   return cubin;

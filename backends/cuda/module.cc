@@ -17,7 +17,7 @@ void Kernel::LaunchWithAddresses(Grid grid, Stream stream, void** addresses) con
 
 Module::Module(const std::string& source, const Gpu& gpu)
     : context_(CudaDevice::Get(gpu.ordinal).context()), max_blocks_(gpu.max_grid_blocks) {
-  const std::shared_ptr<const std::string> cubin = CompileToCubin(source, gpu);
+  const std::shared_ptr<const std::string> cubin = CompileToCubin(source, gpu, UserDiskCache());
   const ContextScope scope(context_);
   if (const auto set_source = GetDriver().cinnEmulatorSetNextSource) set_source(source.c_str());
   CUmodule loaded = nullptr;

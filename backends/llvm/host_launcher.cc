@@ -21,13 +21,13 @@ constexpr int64_t kMaxStackBytes = int64_t{32} << 10;
 
 class HostLauncher final : public Launcher {
  public:
-  HostLauncher(const ir::Function& function, KernelEntry entry, std::shared_ptr<const void> code)
-      : entry_(entry),
-        code_(std::move(code)),
-        tasks_(function.tasks.count.constant()),
-        scratch_bytes_(ScratchOffsets(function).back()),
+  HostLauncher(LaunchShape shape, std::shared_ptr<void> entry)
+      : entry_(reinterpret_cast<KernelEntry>(entry.get())),
+        code_(std::move(entry)),
+        tasks_(shape.tasks),
+        scratch_bytes_(shape.scratch_bytes),
         useful_threads_(static_cast<int>(std::clamp<double>(
-            function.cycles / kMinCyclesPerThread, 1, std::min<double>(tasks_, kMaxThreads)))) {}
+            shape.cycles / kMinCyclesPerThread, 1, std::min<double>(tasks_, kMaxThreads)))) {}
 
   void Launch(void* const* arguments, Stream /*stream*/) const override {
     const int threads = useful_threads_ > 1 ? std::min(useful_threads_, NumThreads()) : 1;
@@ -83,9 +83,12 @@ std::vector<int64_t> ScratchOffsets(const ir::Function& function) {
   return offsets;
 }
 
-std::shared_ptr<const Launcher> MakeHostLauncher(const ir::Function& function, KernelEntry entry,
-                                                 std::shared_ptr<const void> code) {
-  return std::make_shared<const HostLauncher>(function, entry, std::move(code));
+LaunchShape LaunchShapeOf(const ir::Function& function) {
+  return {function.tasks.count.constant(), ScratchOffsets(function).back(), function.cycles};
+}
+
+std::shared_ptr<const Launcher> MakeHostLauncher(LaunchShape shape, std::shared_ptr<void> entry) {
+  return std::make_shared<const HostLauncher>(shape, std::move(entry));
 }
 
 }  // namespace cinn::llvm_backend

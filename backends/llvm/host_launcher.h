@@ -12,8 +12,16 @@ using KernelEntry = void (*)(void* const* arguments, int64_t begin, int64_t end,
 // Where each scratch buffer begins in a thread's block, by buffer; the last entry is its size.
 std::vector<int64_t> ScratchOffsets(const ir::Function& function);
 
-// The launcher keeps `code`, which holds `entry`, alive.
-std::shared_ptr<const Launcher> MakeHostLauncher(const ir::Function& function, KernelEntry entry,
-                                                 std::shared_ptr<const void> code);
+// What launching needs to know of a function.
+struct LaunchShape {
+  int64_t tasks;
+  int64_t scratch_bytes;  // For each thread.
+  double cycles;
+};
+
+LaunchShape LaunchShapeOf(const ir::Function& function);
+
+// `entry` is a KernelEntry, and keeps its code alive.
+std::shared_ptr<const Launcher> MakeHostLauncher(LaunchShape shape, std::shared_ptr<void> entry);
 
 }  // namespace cinn::llvm_backend

@@ -1,89 +1,124 @@
 #include "backends/llvm/jit.h"
 
-#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
-#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <dlfcn.h>
+#include <llvm/ExecutionEngine/JITLink/JITLink.h>
+#include <unistd.h>
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
-#include "cinn/runtime/fork_safe_mutex.h"
 
 namespace cinn::llvm_backend {
 namespace {
 
+namespace jitlink = llvm::jitlink;
 namespace orc = llvm::orc;
 
 // libgcc converts float16 on processors that cannot.
 constexpr const char* kLibraries[] = {
+    "libm.so.6",
+    "libgcc_s.so.1",
 #if defined(__x86_64__)
     "libmvec.so.1",
 #endif
-    "libm.so.6",
-    "libgcc_s.so.1",
 };
 
-template <typename Result>
-Result ValueOrThrow(llvm::Expected<Result> result) {
-  if (!result) throw Error(Cat("cannot load compiled code: ", toString(result.takeError())));
-  return std::move(*result);
+// Null if no library has it. A library is opened only when those before it fail, and stays open.
+void* FindInLibraries(const std::string& symbol) {
+  for (const char* name : kLibraries) {
+    void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    if (void* address = library != nullptr ? dlsym(library, symbol.c_str()) : nullptr) {
+      return address;
+    }
+  }
+  return nullptr;
 }
 
-class Jit {
- public:
-  Jit()
-      // Everything runs on the caller's thread, so a forked child misses none.
-      : session_(ValueOrThrow(orc::SelfExecutorProcessControl::Create(
-            nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
-        linker_(session_),
-        libraries_(session_.createBareJITDylib("libraries")) {
-    session_.setErrorReporter([this](llvm::Error error) { cause_ = toString(std::move(error)); });
-    for (const char* library : kLibraries) {
-      libraries_.addGenerator(
-          ValueOrThrow(orc::DynamicLibrarySearchGenerator::Load(library, '\0')));
-    }
+// One object file in memory. It shares no state with another, so unloading takes no lock.
+struct Image {
+  Image() = default;
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+  ~Image() {
+    // A destructor has nobody to tell, and the worst outcome is that the code stays mapped.
+    if (pages) llvm::consumeError(memory.deallocate(std::move(pages)));
   }
 
-  LoadedCode Load(const std::string& object, const std::vector<std::string>& symbols) {
-    // Declared first, because its deleter takes the lock.
-    LoadedCode code;
-    const std::scoped_lock lock(ForkSafeMutex<Jit>());
-    orc::JITDylib& dylib = session_.createBareJITDylib(Cat("program", next_dylib_++));
-    code.owner = std::shared_ptr<orc::JITDylib>(&dylib, [this](auto* dead) { Unload(*dead); });
-    dylib.addToLinkOrder(libraries_);
-    Require(linker_.add(dylib, llvm::MemoryBuffer::getMemBufferCopy(object)));
-    for (const std::string& symbol : symbols) {
-      auto found = session_.lookup({&dylib}, symbol);
-      Require(found.takeError());
-      code.addresses.push_back(found->getAddress().toPtr<void*>());
-    }
-    return code;
+  jitlink::InProcessMemoryManager memory{static_cast<uint64_t>(getpagesize())};
+  jitlink::JITLinkMemoryManager::FinalizedAlloc pages;
+  void* address = nullptr;
+  std::string problem = "the object lacks its entry point";
+};
+
+// Answers the linker at once, so that linking has ended when jitlink::link returns.
+class LinkContext final : public jitlink::JITLinkContext {
+ public:
+  LinkContext(Image& image, std::string_view symbol)
+      : JITLinkContext(nullptr), image_(image), symbol_(symbol) {}
+
+  jitlink::JITLinkMemoryManager& getMemoryManager() override { return image_.memory; }
+
+  llvm::Error modifyPassConfig(jitlink::LinkGraph& /*graph*/,
+                               jitlink::PassConfiguration& passes) override {
+    passes.PostPrunePasses.emplace_back(PlaceConstantsWithCode);
+    return llvm::Error::success();
   }
+
+  void lookup(const LookupMap& symbols,
+              std::unique_ptr<jitlink::JITLinkAsyncLookupContinuation> then) override {
+    jitlink::AsyncLookupResult found;
+    for (const auto& [name, flags] : symbols) {
+      void* address = FindInLibraries(name.str());
+      if (address == nullptr) {
+        then->run(llvm::make_error<jitlink::JITLinkError>("no system library defines " + name));
+        return;
+      }
+      found[name] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+    }
+    then->run(std::move(found));
+  }
+
+  llvm::Error notifyResolved(jitlink::LinkGraph& graph) override {
+    for (const jitlink::Symbol* symbol : graph.defined_symbols()) {
+      if (symbol->getName() == symbol_) image_.address = symbol->getAddress().toPtr<void*>();
+    }
+    return llvm::Error::success();
+  }
+
+  void notifyFinalized(jitlink::JITLinkMemoryManager::FinalizedAlloc pages) override {
+    image_.pages = std::move(pages);
+  }
+
+  void notifyFailed(llvm::Error error) override { image_.problem = toString(std::move(error)); }
 
  private:
-  void Require(llvm::Error error) {
-    if (!error) return;
-    throw Error(Cat("cannot load compiled code: ", toString(std::move(error)), "; ",
-                    std::exchange(cause_, "")));
+  // A small kernel then takes one page, and neighbours count as one of the process's mappings.
+  static llvm::Error PlaceConstantsWithCode(jitlink::LinkGraph& graph) {
+    using llvm::BitmaskEnumDetail::operator|;
+    for (jitlink::Section& section : graph.sections()) {
+      if (section.getMemProt() == orc::MemProt::Read) {
+        section.setMemProt(orc::MemProt::Read | orc::MemProt::Exec);
+      }
+    }
+    return llvm::Error::success();
   }
 
-  void Unload(orc::JITDylib& dylib) {
-    const std::scoped_lock lock(ForkSafeMutex<Jit>());
-    // A destructor has nobody to tell, and the worst outcome is that the code stays mapped.
-    llvm::consumeError(session_.removeJITDylib(dylib));
-  }
-
-  orc::ExecutionSession session_;
-  orc::ObjectLinkingLayer linker_;
-  orc::JITDylib& libraries_;
-  std::string cause_;  // ORC reports why linking failed apart from the failure itself.
-  int64_t next_dylib_ = 0;
+  Image& image_;
+  llvm::StringRef symbol_;
 };
 
 }  // namespace
 
-LoadedCode LoadObject(const std::string& object, const std::vector<std::string>& symbols) {
-  // Never destroyed, since executables may outlive static destructors.
-  static auto* const jit = new Jit;
-  return jit->Load(object, symbols);
+std::shared_ptr<void> LoadObject(std::string_view object, std::string_view symbol) {
+  // The copy is aligned, as the reader needs.
+  const auto buffer = llvm::MemoryBuffer::getMemBufferCopy(object);
+  auto graph = jitlink::createLinkGraphFromObject(*buffer);
+  if (!graph) throw Error(Cat("cannot load compiled code: ", toString(graph.takeError())));
+  const auto image = std::make_shared<Image>();
+  jitlink::link(std::move(*graph), std::make_unique<LinkContext>(*image, symbol));
+  if (!image->pages || image->address == nullptr) {
+    throw Error(Cat("cannot load compiled code: ", image->problem));
+  }
+  return {image, image->address};
 }
 
 }  // namespace cinn::llvm_backend

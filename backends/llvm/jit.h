@@ -1,18 +1,13 @@
-// Links object files into this process with ORC.
+// Links object files into this process with JITLink.
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
+#include <string_view>
 
 namespace cinn::llvm_backend {
 
-struct LoadedCode {
-  std::vector<void*> addresses;
-  std::shared_ptr<const void> owner;  // The code is unmapped with its last copy.
-};
-
-// Returns the addresses of `symbols`. The code may call the C library's scalar and vector math.
-LoadedCode LoadObject(const std::string& object, const std::vector<std::string>& symbols);
+// Returns the address of `symbol`, and unmaps the code with the last copy of it. The code may call
+// the C library's scalar and vector math.
+std::shared_ptr<void> LoadObject(std::string_view object, std::string_view symbol);
 
 }  // namespace cinn::llvm_backend

@@ -2,7 +2,6 @@
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -15,12 +14,38 @@
 #include <array>
 
 #include "backends/llvm/codegen.h"
+#include "backends/llvm/pass_selection.h"
 #include "cinn/common/check.h"
-#include "cinn/compile/backend.h"
-#include "cinn/runtime/fork_safe_mutex.h"
 
 namespace cinn::llvm_backend {
 namespace {
+
+// LLVM's passes keep a little from each module.
+constexpr int kMaxPipelineRuns = 256;
+constexpr size_t kMaxIdlePipelines = 16;
+
+void StartLlvm() {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  // Addresses are already a base, a counter and a constant. Searching for better ones takes up to
+  // two thirds of the compile time. No other user of LLVM in the process sees this copy's options.
+  const std::array options = {"cinn", "-disable-lsr"};
+  Check(llvm::cl::ParseCommandLineOptions(options.size(), options.data(), "", &llvm::nulls()),
+        "LLVM refuses our options");
+}
+
+std::unique_ptr<llvm::TargetMachine> MakeMachine(const HostCpu& cpu) {
+  [[maybe_unused]] static const bool is_started = (StartLlvm(), true);
+  const std::string triple = llvm::sys::getProcessTriple();
+  std::string problem;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (target == nullptr)
+    throw TargetUnavailable(Cat("LLVM cannot compile for the host: ", problem));
+  // The default options fuse only llvm.fmuladd, never a separate multiply and add.
+  return std::unique_ptr<llvm::TargetMachine>(
+      target->createTargetMachine(triple, cpu.name, Join(cpu.features, ","), llvm::TargetOptions(),
+                                  llvm::Reloc::PIC_, llvm::CodeModel::Small));
+}
 
 // Lowering has vectorised and unrolled already, so little is left for LLVM to find.
 void AddOptimizations(llvm::legacy::PassManager& passes, const llvm::TargetMachine& machine) {
@@ -40,53 +65,68 @@ void Verify(const llvm::Module& module) {
 
 }  // namespace
 
-CodeGenerator::CodeGenerator(const HostCpu& cpu) : vector_bytes_(cpu.info.vector_bytes) {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
-  // Addresses are already a base, a counter and a constant. Searching for better ones takes up to
-  // two thirds of the compile time. No other user of LLVM in the process sees this copy's options.
-  const std::array options = {"cinn", "-disable-lsr"};
-  Check(llvm::cl::ParseCommandLineOptions(options.size(), options.data(), "", &llvm::nulls()),
-        "LLVM refuses our options");
-  const std::string triple = llvm::sys::getProcessTriple();
-  std::string problem;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (target == nullptr)
-    throw TargetUnavailable(Cat("LLVM cannot compile for the host: ", problem));
-  // The default options fuse only llvm.fmuladd, never a separate multiply and add.
-  machine_.reset(target->createTargetMachine(triple, cpu.name, Join(cpu.features, ","),
-                                             llvm::TargetOptions(), llvm::Reloc::PIC_,
-                                             llvm::CodeModel::Small));
-}
+// A target machine and its passes, which serve one thread at a time.
+class CodeGenerator::Pipeline {
+ public:
+  Pipeline(const HostCpu& cpu, CodeForm form)
+      : machine_(MakeMachine(cpu)), vector_bytes_(cpu.info.vector_bytes), form_(form) {
+    AddOptimizations(passes_, *machine_);
+    if (form == CodeForm::kLlvmIr) return;
+    const auto file_type = form == CodeForm::kAssembly ? llvm::CodeGenFileType::AssemblyFile
+                                                       : llvm::CodeGenFileType::ObjectFile;
+    Check(!machine_->addPassesToEmitFile(passes_, out_, nullptr, file_type), "LLVM emits no code");
+  }
+
+  int runs() const { return runs_; }
+
+  std::string Run(const ir::Function& function) {
+    llvm::LLVMContext context;
+    context.setDiscardValueNames(form_ == CodeForm::kObjectFile);
+    llvm::Module module("cinn", context);
+    module.setTargetTriple(machine_->getTargetTriple().str());
+    module.setDataLayout(machine_->createDataLayout());
+    EmitKernel(module, function, kEntrySymbol, vector_bytes_);
+    Verify(module);
+
+    ++runs_;
+    code_.clear();
+    passes_.run(module);
+    if (form_ == CodeForm::kLlvmIr) out_ << module;
+    return std::string(code_);
+  }
+
+ private:
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  int vector_bytes_;
+  CodeForm form_;
+  llvm::SmallString<0> code_;
+  llvm::raw_svector_ostream out_{code_};
+  SelectivePassManager passes_;
+  int runs_ = 0;
+};
+
+CodeGenerator::CodeGenerator(HostCpu cpu) : cpu_(std::move(cpu)) {}
 
 CodeGenerator::~CodeGenerator() = default;
 
-std::string CodeGenerator::Generate(std::span<const ir::Function> functions, CodeForm form) const {
-  const std::scoped_lock lock(ForkSafeMutex<CodeGenerator>());
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(form == CodeForm::kObjectFile);
-  llvm::Module module("cinn", context);
-  module.setTargetTriple(machine_->getTargetTriple().str());
-  module.setDataLayout(machine_->createDataLayout());
-  for (size_t position = 0; position < functions.size(); ++position) {
-    EmitKernel(module, functions[position], KernelName(position), vector_bytes_);
+std::string CodeGenerator::Generate(const ir::Function& function, CodeForm form) const {
+  if (form != CodeForm::kObjectFile) return Pipeline(cpu_, form).Run(function);
+  std::unique_ptr<Pipeline> pipeline = TakePipeline();
+  std::string code = pipeline->Run(function);
+  const std::scoped_lock lock(mutex_);
+  if (pipeline->runs() < kMaxPipelineRuns && idle_.size() < kMaxIdlePipelines) {
+    idle_.push_back(std::move(pipeline));
   }
-  Verify(module);
+  return code;
+}
 
-  llvm::SmallString<0> code;
-  llvm::raw_svector_ostream out(code);
-  {
-    llvm::legacy::PassManager passes;
-    AddOptimizations(passes, *machine_);
-    if (form != CodeForm::kLlvmIr) {
-      const auto file_type = form == CodeForm::kAssembly ? llvm::CodeGenFileType::AssemblyFile
-                                                         : llvm::CodeGenFileType::ObjectFile;
-      Check(!machine_->addPassesToEmitFile(passes, out, nullptr, file_type), "LLVM emits no code");
-    }
-    passes.run(module);
+std::unique_ptr<CodeGenerator::Pipeline> CodeGenerator::TakePipeline() const {
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    std::unique_ptr<Pipeline> pipeline = std::move(idle_.back());
+    idle_.pop_back();
+    return pipeline;
   }
-  if (form == CodeForm::kLlvmIr) out << module;
-  return std::string(code);
+  return std::make_unique<Pipeline>(cpu_, CodeForm::kObjectFile);
 }
 
 }  // namespace cinn::llvm_backend

@@ -1,4 +1,4 @@
-// Turns the loop-nest IR into machine code for one target.
+// Turns kernels into machine code for one target.
 #pragma once
 
 #include <memory>
@@ -17,6 +17,11 @@ namespace cinn {
 // The symbol of the function at `position` among those compiled together.
 inline std::string KernelName(size_t position) { return "kernel" + std::to_string(position); }
 
+struct KernelCode {
+  std::shared_ptr<const Launcher> launcher;
+  double cycles = 0;  // As ir::Function has them.
+};
+
 // Its methods may be called from several threads at once.
 class Backend {
  public:
@@ -27,9 +32,8 @@ class Backend {
   // Where its kernels run; null for the host.
   virtual Device* device() const { return nullptr; }
 
-  // One launcher for each function.
-  virtual std::vector<std::shared_ptr<const Launcher>> Compile(
-      std::span<const ir::Function> functions) const = 0;
+  // The code of each kernel, which does not depend on how many threads compile it.
+  virtual std::vector<KernelCode> Compile(std::span<const fusion::ClosedKernel> kernels) const = 0;
 
   virtual RoutineCode Compile(const prim::Call& call) const = 0;
 

@@ -30,12 +30,6 @@ fusion::Advice AdviceOf(const Scheduler& scheduler) {
           .max_tile_bytes = scheduler.max_tile_bytes()};
 }
 
-ir::Function Lower(const ClosedKernel& kernel, const Scheduler& scheduler) {
-  ir::Function function = scheduler.Lower(kernel);
-  ir::Verify(function);
-  return function;
-}
-
 void CheckStage(std::string_view stage, const Backend& backend) {
   std::vector<std::string_view> stages = {"primitives", "kernels", "schedule", "ir"};
   std::ranges::copy(backend.listings(), std::back_inserter(stages));
@@ -50,7 +44,7 @@ std::string ExplainNode(const fusion::KernelNode& node, const fusion::KernelGrap
   if (node.routine) return Cat("  routine: ", node.routine->call, "\n");
   const ClosedKernel kernel = fusion::Close(node.kernel, graph.buffers);
   if (stage == "schedule") return backend.scheduler().Describe(kernel);
-  const ir::Function function = Lower(kernel, backend.scheduler());
+  const ir::Function function = LowerAndVerify(kernel, backend.scheduler());
   return stage == "ir" ? Cat(function) : backend.List(function, stage);
 }
 
@@ -68,12 +62,12 @@ class StepCompiler {
         AddKernel(fusion::Close(node.kernel, graph_.buffers));
       }
     }
-    const std::vector<std::shared_ptr<const Launcher>> launchers = backend_.Compile(functions_);
+    const std::vector<KernelCode> code = backend_.Compile(kernels_);
     ExecutionPlan plan = PlanBuffers(graph_, arguments_);
     double cycles = 0;
-    for (const auto& [step, function] : kernel_steps_) {
-      plan.steps[step].launcher = launchers[function];
-      cycles += kLaunchCycles + functions_[function].cycles;
+    for (const auto& [step, kernel] : kernel_steps_) {
+      plan.steps[step].launcher = code[kernel].launcher;
+      cycles += kLaunchCycles + code[kernel].cycles;
     }
     for (const auto& [step, launcher] : routine_steps_) plan.steps[step].launcher = launcher;
     plan.device = backend_.device();
@@ -82,10 +76,10 @@ class StepCompiler {
   }
 
  private:
-  // Kernels that print alike share one function.
+  // Kernels that print alike share their code.
   void AddKernel(const ClosedKernel& kernel) {
-    const auto [entry, is_new] = known_kernels_.try_emplace(Cat(kernel), functions_.size());
-    if (is_new) functions_.push_back(Lower(kernel, backend_.scheduler()));
+    const auto [entry, is_new] = known_kernels_.try_emplace(Cat(kernel), kernels_.size());
+    if (is_new) kernels_.push_back(kernel);
     kernel_steps_.emplace_back(arguments_.size(), entry->second);
     StepArguments& arguments = arguments_.emplace_back();
     for (fusion::BufferId id = 0; id < kernel.buffers.size(); ++id) {
@@ -107,10 +101,10 @@ class StepCompiler {
   fusion::KernelGraph& graph_;
   const Backend& backend_;
   std::vector<StepArguments> arguments_;
-  std::vector<ir::Function> functions_;
+  std::vector<ClosedKernel> kernels_;  // No two alike.
   std::unordered_map<std::string, size_t> known_kernels_;
   std::unordered_map<std::string, RoutineCode> known_routines_;
-  std::vector<std::pair<size_t, size_t>> kernel_steps_;  // With the position of their function.
+  std::vector<std::pair<size_t, size_t>> kernel_steps_;  // With their position in kernels_.
   std::vector<std::pair<size_t, std::shared_ptr<const Launcher>>> routine_steps_;
 };
 

@@ -12,7 +12,7 @@ namespace cinn {
 
 class Backend;
 
-// Always compiles afresh.
+// Always plans afresh. The code of a kernel may come from the disk cache.
 std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backend& backend);
 
 // The graph at `stage`: "primitives", "kernels", "schedule", "ir", or one of the backend's

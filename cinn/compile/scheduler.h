@@ -23,4 +23,10 @@ class Scheduler {
   virtual std::string Describe(const fusion::ClosedKernel& kernel) const = 0;
 };
 
+inline ir::Function LowerAndVerify(const fusion::ClosedKernel& kernel, const Scheduler& scheduler) {
+  ir::Function function = scheduler.Lower(kernel);
+  ir::Verify(function);
+  return function;
+}
+
 }  // namespace cinn

@@ -67,30 +67,12 @@ TEST(DriverTest, CodeIsUnmappedWithItsPlan) {
   EXPECT_LT(CountMappings(), before + 10);
 }
 
-// The host's backend, with schedules for a machine whose caches hold next to nothing.
-class TinyCacheBackend final : public Backend {
- public:
-  const Scheduler& scheduler() const override { return scheduler_; }
-  std::vector<std::shared_ptr<const Launcher>> Compile(
-      std::span<const ir::Function> functions) const override {
-    return HostBackend().Compile(functions);
-  }
-  RoutineCode Compile(const prim::Call& call) const override { return HostBackend().Compile(call); }
-  std::vector<std::string_view> listings() const override { return {}; }
-  std::string List(const ir::Function& /*function*/, std::string_view /*listing*/) const override {
-    return "";
-  }
-
- private:
-  CpuScheduler scheduler_{{.l2_bytes = 1024, .last_level_bytes = 1024}};
-};
-
 TEST(DriverTest, StreamingStoresWriteEveryElement) {
   constexpr int64_t kLength = 300007;
-  const TinyCacheBackend backend;
-  const Executable exe(CompileGraph(AddRepeatedly(1, 1, kLength), backend), {"x"});
+  const auto backend = MakeHostBackend({.l2_bytes = 1024, .last_level_bytes = 1024});
+  const Executable exe(CompileGraph(AddRepeatedly(1, 1, kLength), *backend), {"x"});
 
-  EXPECT_THAT(ExplainGraph(AddRepeatedly(1, 1, kLength), backend, "ir"),
+  EXPECT_THAT(ExplainGraph(AddRepeatedly(1, 1, kLength), *backend, "ir"),
               testing::HasSubstr("streaming"));
   EXPECT_THAT(
       exe.Run({test::Iota({kLength})}).front(),
