@@ -149,7 +149,11 @@ int Stage::cost() const {
 }
 
 int Stage::Intern(Value value) {
-  const auto position = static_cast<int>(std::ranges::find(values, value) - values.begin());
+  // An equal value would come after the operands.
+  int first = 0;
+  for (const int operand : value.operands()) first = std::max(first, operand + 1);
+  const auto found = std::find(values.begin() + first, values.end(), value);
+  const auto position = static_cast<int>(found - values.begin());
   if (position == values.size()) values.push_back(std::move(value));
   return position;
 }

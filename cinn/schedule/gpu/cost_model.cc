@@ -1,9 +1,9 @@
 #include "cinn/schedule/gpu/cost_model.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <ranges>
-#include <set>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/ir/ir.h"
@@ -45,19 +45,22 @@ double Overfetch(const Schedule& schedule, size_t position, const TypedAccess& a
   const int64_t points = std::min(NumPoints(shared), steps * members * plan.lanes);
 
   std::vector<int64_t> coordinates(schedule.kernel.next_axis);
-  std::set<int64_t> elements;
-  std::set<int64_t> sectors;
+  std::vector<int64_t> elements;
+  elements.reserve(outer_points * points);
   for (int64_t outer = 0; outer < outer_points; ++outer) {
     Place(coordinates, schedule.kernel.outer, outer);
     for (int64_t point = 0; point < points; ++point) {
       Place(coordinates, shared, point);
-      const int64_t offset = access.offset.Evaluate([&](int axis) { return coordinates[axis]; });
-      elements.insert(offset);
-      sectors.insert(offset * SizeOf(access.dtype) / kSectorBytes);
+      elements.push_back(access.offset.Evaluate([&](int axis) { return coordinates[axis]; }));
     }
   }
-  return static_cast<double>(sectors.size() * kSectorBytes) /
-         static_cast<double>(elements.size() * SizeOf(access.dtype));
+  std::ranges::sort(elements);
+  elements.erase(std::unique(elements.begin(), elements.end()), elements.end());
+  const int64_t bytes = SizeOf(access.dtype);
+  const auto sector_of = [&](int64_t offset) { return offset * bytes / kSectorBytes; };
+  const int64_t used = std::ssize(elements) * bytes;
+  const auto sectors = std::ranges::unique(elements, {}, sector_of).begin() - elements.begin();
+  return static_cast<double>(sectors * kSectorBytes) / static_cast<double>(used);
 }
 
 struct Traffic {
@@ -70,6 +73,7 @@ Traffic MeasureTraffic(const Schedule& schedule) {
   std::vector<Traffic> buffers(kernel.buffers.size());
   for (size_t position = 0; position < kernel.stages.size(); ++position) {
     const Stage& stage = kernel.stages[position];
+    std::map<std::pair<DType, Index>, double> overfetches;  // Most accesses of a stage are alike.
     for (const TypedAccess& access : stage.accesses()) {
       if (kernel.IsTile(access.buffer)) continue;
       const int64_t points =
@@ -78,7 +82,9 @@ Traffic MeasureTraffic(const Schedule& schedule) {
                                              SizeOf(access.dtype));
       Traffic& traffic = buffers[access.buffer];
       traffic.used = std::max(traffic.used, bytes);
-      traffic.moved = std::max(traffic.moved, bytes * Overfetch(schedule, position, access));
+      const auto [overfetch, is_new] = overfetches.try_emplace({access.dtype, access.offset});
+      if (is_new) overfetch->second = Overfetch(schedule, position, access);
+      traffic.moved = std::max(traffic.moved, bytes * overfetch->second);
     }
   }
   return std::accumulate(buffers.begin(), buffers.end(), Traffic(), [](Traffic sum, Traffic one) {
