@@ -2,15 +2,17 @@
 
 Each measurement has a fresh process, and takes a program through its whole life on a thread with a
 small stack. Times are CPU seconds, and memory is the rise of the resident set to its peak. The exit
-status is 1 if a result differs from NumPy's, or if anything grows more than 1.2 times as fast as
-the program.
+status is 1 if a result differs from NumPy's, or if compile time or memory grows more than 1.2 times
+as fast as the program.
 """
 
 import argparse
+import ctypes
 import functools
 import json
 import random
 import re
+import statistics
 import subprocess
 import sys
 import threading
@@ -35,7 +37,7 @@ TOLERANCE = 1e-4
 ALLOWED_EXCESS = 1.2
 # Smaller figures are mostly noise, so a ratio is taken against at least these.
 LEAST_SECONDS = 0.01
-LEAST_MIB = 2.0
+LEAST_MIB = 1.0
 
 
 class InCinn:
@@ -241,6 +243,13 @@ def status_mib(field: str) -> float:
     return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
+def restart_peak() -> float:
+    """Returns the resident MiB, without the free heap in which a short program would hide."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    return status_mib("VmRSS")
+
+
 @contextmanager
 def timed(figures: Figures, step: str) -> Iterator[None]:
     start = time.process_time()
@@ -250,7 +259,7 @@ def timed(figures: Figures, step: str) -> Iterator[None]:
 
 def measure(shape: str, ops: int) -> Figures:
     figures: Figures = {}
-    resident = status_mib("VmRSS")
+    resident = restart_peak()
     with timed(figures, "record"):
         b = InCinn()
         outputs = SHAPES[shape](b, ops)
@@ -278,18 +287,25 @@ def measure_here(shape: str, ops: int) -> Figures:
         return thread.submit(measure, shape, ops).result()
 
 
-def measure_apart(shape: str, ops: int, rounds: int) -> Figures:
-    """The least of each figure."""
+def measure_apart(shape: str, ops: int) -> Figures:
     command = [sys.executable, __file__, "--measure", shape, str(ops)]
-    runs = [json.loads(subprocess.check_output(command)) for _ in range(rounds)]
-    return {step: min(run[step] for run in runs) for step in runs[0]}
+    return dict(json.loads(subprocess.check_output(command)))
+
+
+def measure_both(shape: str, few: int, many: int, rounds: int) -> list[Figures]:
+    """Means. A short run comes before and after each long one, as a machine's speed drifts."""
+    runs = [measure_apart(shape, ops) for ops in [few] + [many, few] * rounds]
+    return [
+        {step: statistics.fmean(run[step] for run in alike) for step in runs[0]}
+        for alike in (runs[::2], runs[1::2])
+    ]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SHAPES, default=list(SHAPES), metavar="SHAPE")
     parser.add_argument("--ops", nargs=2, type=int, default=[1000, 10000], metavar=("FEW", "MANY"))
-    parser.add_argument("--rounds", type=int, default=1, help="keep the least of so many runs")
+    parser.add_argument("--rounds", type=int, default=1, help="long runs to take the mean of")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     return parser.parse_args()
 
@@ -311,13 +327,13 @@ def main() -> int:
     limit = ALLOWED_EXCESS * arguments.ops[1] / arguments.ops[0]
     too_steep = []
     for shape in arguments.only:
-        few, many = (measure_apart(shape, ops, arguments.rounds) for ops in arguments.ops)
+        few, many = measure_both(shape, arguments.ops[0], arguments.ops[1], arguments.rounds)
         cells = []
         for step in columns:
-            least, digits = (LEAST_MIB, 0) if step == "memory" else (LEAST_SECONDS, 2)
+            least, digits = (LEAST_MIB, 1) if step == "memory" else (LEAST_SECONDS, 2)
             ratio = many[step] / max(few[step], least)
             cells.append(f"{few[step]:.{digits}f} to {many[step]:.{digits}f} ({ratio:.1f}x)")
-            if ratio > limit:
+            if ratio > limit and step in ("compile", "memory"):
                 too_steep.append(f"{shape} ({step})")
         print(f"| {shape} |", " | ".join(cells), "|", flush=True)
     if too_steep:

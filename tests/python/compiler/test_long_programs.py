@@ -68,4 +68,4 @@ def test_reading_back_many_assignments():
 @pytest.mark.parametrize(("name", "ops"), [("chain", 4000), ("gradient", 1000)])
 def test_no_step_recurses_along_the_program(name, ops):
     """The process would end if a step overflowed its thread's small stack."""
-    assert scaling.measure_apart(name, ops, rounds=1)["compile"] > 0
+    assert scaling.measure_apart(name, ops)["compile"] > 0
