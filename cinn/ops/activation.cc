@@ -15,7 +15,11 @@ using enum ScalarOp;
 
 Value Relu(Value x) { return Max(x, 0); }
 
-Value Sigmoid(Value x) { return 1 / (1 + Value::Apply(kExp, {-x})); }
+// 1 / (1 + exp(-x)). Far below 0, that exp would overflow before the result underflows.
+Value Sigmoid(Value x) {
+  const Value odds = Value::Apply(kExp, {-Abs(x)});
+  return Select(x < 0, odds, 1) / (1 + odds);
+}
 
 Value Gelu(Value x) { return x * 0.5 * (1 + Value::Apply(kErf, {x * (std::numbers::sqrt2 / 2)})); }
 
