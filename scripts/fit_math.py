@@ -224,6 +224,13 @@ PROBLEMS = [
 ]
 
 
+def float64_exp() -> list[float]:
+    """Taylor's series, with all but its first two terms shortened as a Chebyshev series."""
+    tail = np.polynomial.Polynomial([1 / math.factorial(power) for power in range(2, 20)])
+    series = tail.convert(kind=np.polynomial.Chebyshev, domain=(-LN2 / 2, LN2 / 2))
+    return [1, 1, *map(float, series.truncate(10).convert(kind=np.polynomial.Polynomial).coef)]
+
+
 def main() -> None:
     # Halves include NaNs, and results that overflow.
     np.seterr(invalid="ignore", over="ignore")
@@ -235,6 +242,7 @@ def main() -> None:
             f"{np.abs(errors(to_float32)).max():.2f} ULP in float32"
         )
         print("  " + ", ".join(f"{np.float32(value)!s}f" for value in coefficients))
+    print("exp in float64:\n  " + ", ".join(map(str, float64_exp())))
 
 
 if __name__ == "__main__":

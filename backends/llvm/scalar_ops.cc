@@ -200,13 +200,16 @@ class OperationEmitter {
   }
 
   Value* ScaleByPowerOfTwo() {
-    Check(from_ == kFloat32 && vector_bytes_ == 64, "no instruction scales ", from_);
-    constexpr int kLanes = 16;
+    Check(vector_bytes_ == 64, "only AVX-512 has an instruction that scales");
     constexpr int kCurrentRounding = 4;
-    return InPieces(operands_, kLanes, [&](Operands piece) {
+    const int width = vector_bytes_ / SizeOf(from_);
+    const auto instruction = from_ == kFloat32 ? llvm::Intrinsic::x86_avx512_mask_scalef_ps_512
+                                               : llvm::Intrinsic::x86_avx512_mask_scalef_pd_512;
+    Value* all_lanes = llvm::Constant::getAllOnesValue(b_.getIntNTy(width));
+    return InPieces(operands_, width, [&](Operands piece) {
       return b_.CreateIntrinsic(
-          llvm::Intrinsic::x86_avx512_mask_scalef_ps_512, {},
-          {piece[0], piece[1], piece[0], b_.getInt16(0xFFFF), b_.getInt32(kCurrentRounding)});
+          instruction, {},
+          {piece[0], piece[1], piece[0], all_lanes, b_.getInt32(kCurrentRounding)});
     });
   }
 

@@ -16,14 +16,14 @@ using Limits = std::numeric_limits<float>;
 
 constexpr int kFractionBits = Limits::digits - 1;
 constexpr int32_t kFractionMask = (1 << kFractionBits) - 1;
-constexpr int kExponentBias = Limits::max_exponent - 1;
 
 // These two keep a NaN in `x`. Unlike Min and Max, each is one instruction on x86.
-Value AtMost(Value x, float limit) { return Select(x > limit, limit, x); }
-Value AtLeast(Value x, float limit) { return Select(x < limit, limit, x); }
+Value AtMost(Value x, double limit) { return Select(x > limit, limit, x); }
+Value AtLeast(Value x, double limit) { return Select(x < limit, limit, x); }
 
 // The constant term comes first.
-Value Polynomial(std::span<const float> coefficients, Value x) {
+template <typename Real>
+Value Polynomial(std::span<const Real> coefficients, Value x) {
   Value result = x.Like(coefficients.back());
   for (size_t power = coefficients.size() - 1; power-- > 0;) {
     result = MulAdd(result, x, coefficients[power]);
@@ -41,37 +41,74 @@ struct SplitConstant {
   double rest;
 };
 
-// Adding this rounds to a whole number n, and leaves n plus two exponent biases in the low bits.
-constexpr float kRoundingShift = 0x1.8p23f + 2 * kExponentBias;
+// What exp needs to know of a dtype.
+template <typename Real>
+struct ExpConstants;
 
-// x * 2^n, given n + kRoundingShift. One factor could reach neither 2^128 nor the denormals, so
-// there are two, each with about half of n.
+template <>
+struct ExpConstants<float> {
+  static constexpr DType kBits = kInt32;
+  static constexpr float kZeroBelow = -104;
+  static constexpr float kInfiniteAbove = 89;
+  static constexpr float kCoefficients[] = {
+      1, 1, 0.49999988f, 0.1666652f, 0.04166957f, 0.008368834f, 0.0013752211f};
+};
+
+template <>
+struct ExpConstants<double> {
+  static constexpr DType kBits = kInt64;
+  static constexpr double kZeroBelow = -746;
+  static constexpr double kInfiniteAbove = 710;
+  static constexpr double kCoefficients[] = {1,
+                                             1,
+                                             0.5000000000000001,
+                                             0.16666666666666669,
+                                             0.04166666666662416,
+                                             0.008333333333326136,
+                                             0.0013888888917198586,
+                                             0.0001984126987480218,
+                                             2.4801521319879672e-05,
+                                             2.755725542387983e-06,
+                                             2.7620076916113307e-07,
+                                             2.5105207064644226e-08};
+};
+
+// Adding this rounds to a whole number n, and leaves n plus two exponent biases in the low bits.
+template <typename Real>
+constexpr Real kRoundingShift = Real{1.5} / std::numeric_limits<Real>::epsilon() +
+                                2 * (std::numeric_limits<Real>::max_exponent - 1);
+
+// x * 2^n, given n + kRoundingShift. One factor could reach neither the overflow threshold nor the
+// denormals, so there are two, each with about half of n.
+template <typename Real>
 Value ScaleInTwoSteps(Value x, Value shifted_n) {
-  const Value bits = shifted_n.Bitcast(kInt32);
-  const Value first = (bits << (kFractionBits - 1)) & ~kFractionMask;
-  const Value second = (bits << kFractionBits) - first;
-  return x * first.Bitcast(kFloat32) * second.Bitcast(kFloat32);
+  constexpr int kExponentPlace = std::numeric_limits<Real>::digits - 1;
+  const Value bits = shifted_n.Bitcast(ExpConstants<Real>::kBits);
+  const Value first = (bits << (kExponentPlace - 1)) & -(int64_t{1} << kExponentPlace);
+  const Value second = (bits << kExponentPlace) - first;
+  return x * first.Bitcast(x.type().dtype) * second.Bitcast(x.type().dtype);
 }
 
 // exp(x) = exp(r) * 2^n, where x = r + n ln 2 and |r| <= ln 2 / 2.
+template <typename Real>
 Value Exp(Value x, MathFeatures features) {
-  constexpr float kCoefficients[] = {
-      1, 1, 0.49999988f, 0.1666652f, 0.04166957f, 0.008368834f, 0.0013752211f};
-  constexpr float kZeroBelow = -104;
-  constexpr float kInfiniteAbove = 89;
+  using Constants = ExpConstants<Real>;
+  // As in a SplitConstant, but with more digits than one double holds.
+  constexpr double kLn2Head = 0.693145751953125;
+  constexpr double kLn2Rest = 1.4286068203094173e-06;
 
-  Value clamped = AtMost(x, kInfiniteAbove);
+  Value clamped = AtMost(x, Constants::kInfiniteAbove);
   // The instruction scales 0 to 0 however low n is, -inf included.
-  if (!features.has_scale_by_power_of_two) clamped = AtLeast(clamped, kZeroBelow);
+  if (!features.has_scale_by_power_of_two) clamped = AtLeast(clamped, Constants::kZeroBelow);
 
-  const Value shifted_n = MulAdd(clamped, std::numbers::log2e, kRoundingShift);
-  const Value n = shifted_n - kRoundingShift;
-  const SplitConstant ln2(std::numbers::ln2);
-  const Value r = MulAdd(n, -ln2.rest, MulAdd(n, -ln2.head, clamped));
+  const Value shifted_n = MulAdd(clamped, std::numbers::log2e, kRoundingShift<Real>);
+  const Value n = shifted_n - kRoundingShift<Real>;
+  const Value r = MulAdd(n, -kLn2Rest, MulAdd(n, -kLn2Head, clamped));
 
   // Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
-  const Value exp_r = Select(x < kZeroBelow, 0, Polynomial(kCoefficients, r));
-  if (!features.has_scale_by_power_of_two) return ScaleInTwoSteps(exp_r, shifted_n);
+  const Value exp_r =
+      Select(x < Constants::kZeroBelow, 0, Polynomial<Real>(Constants::kCoefficients, r));
+  if (!features.has_scale_by_power_of_two) return ScaleInTwoSteps<Real>(exp_r, shifted_n);
   return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {exp_r, n});
 }
 
@@ -97,7 +134,7 @@ LogParts SplitForLog(Value x) {
   const Value normal_exponent = (offset >> kFractionBits).Cast(kFloat32);
   const Value exponent = Select(is_denormal, normal_exponent - kFractionBits, normal_exponent);
   const Value f = ((offset & kFractionMask) + kSqrtHalfBits).Bitcast(kFloat32) - 1;
-  return {exponent, f, f * f, Polynomial(kCoefficients, f)};
+  return {exponent, f, f * f, Polynomial<float>(kCoefficients, f)};
 }
 
 // `log_x` where `x` is positive and finite, and elsewhere what every logarithm gives.
@@ -181,9 +218,11 @@ Value Erf(Value x) {
 }  // namespace
 
 std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features) {
+  // libmvec's is off by almost 3 ULP, and the ops that are built on it by more.
+  if (op == ScalarOp::kExp && x.type().dtype == kFloat64) return Exp<double>(x, features);
   if (x.type().dtype != kFloat32) return std::nullopt;
   switch (op) {
-    case ScalarOp::kExp: return Exp(x, features);
+    case ScalarOp::kExp: return Exp<float>(x, features);
     case ScalarOp::kLog: return Log(x);
     case ScalarOp::kLog2: return LogToBase(x, std::numbers::log2e);
     case ScalarOp::kLog10: return LogToBase(x, std::numbers::log10e);

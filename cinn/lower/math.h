@@ -1,5 +1,5 @@
-// Inline polynomials for the float32 functions that models use most. They vectorise, need no call,
-// and give the same bits in every lane and at every width.
+// Inline polynomials for the float32 functions that models use most, and for float64 exp. They
+// vectorise, need no call, and give the same bits in every lane and at every width.
 #pragma once
 
 #include <optional>
