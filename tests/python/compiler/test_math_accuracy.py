@@ -1,13 +1,16 @@
-"""The float32 math functions, against the C library's float64 ones."""
+"""The math functions, against those of a wider type. `scripts/math_accuracy.sh` tries more."""
 
 import math
 import platform
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import cinn
+from compiler.worst_errors import RUN, compiled, sample, worst_in_runs, worst_of
+from support.accuracy import INLINE, LIBRARY, goal, reference, ulp_errors
 from support.compare import assert_matches
 from support.processes import run_python
 from support.programs import record, run
@@ -18,14 +21,7 @@ INF = math.inf
 NAN = math.nan
 SAMPLES = 100_003  # Odd, so that the last vector is a partial one.
 
-REFERENCES = {
-    "exp": np.exp,
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "tanh": np.tanh,
-    "erf": np.vectorize(math.erf),
-}
+POLYNOMIALS = ["exp", "log", "log2", "log10", "tanh", "erf"]
 
 # In ULPs: with fused multiply-add, and without it.
 ERROR_BOUNDS = {
@@ -43,25 +39,9 @@ def evaluate(op, x):
     return result
 
 
-def in_float64(op, x):
-    with np.errstate(all="ignore"):
-        return REFERENCES[op](x.astype(np.float64))
-
-
 def rounded(x, dtype):
     with np.errstate(over="ignore"):
         return x.astype(dtype)
-
-
-def ulp_errors(actual, exact):
-    """Zero where a NaN or an overflow is matched, and infinite where it is not."""
-    nearest = rounded(exact, np.float32)
-    matches = (actual == nearest) | (np.isnan(actual) & np.isnan(nearest))
-    with np.errstate(invalid="ignore"):
-        _, exponent = np.frexp(np.maximum(np.abs(exact), FLOAT32.smallest_normal))
-        errors = np.abs(actual - exact) / np.ldexp(1.0, exponent - 1 - FLOAT32.nmant)
-    both_finite = np.isfinite(actual) & np.isfinite(nearest)
-    return np.where(both_finite, errors, np.where(matches, 0, INF))
 
 
 def uniform(low, high):
@@ -101,13 +81,93 @@ def has_fused_multiply_add():
 
 
 @pytest.mark.parametrize("arguments", ARGUMENTS)
-@pytest.mark.parametrize("op", REFERENCES)
+@pytest.mark.parametrize("op", POLYNOMIALS)
 def test_error_is_within_bound(op, arguments, has_fused_multiply_add):
     x = ARGUMENTS[arguments]
-    errors = ulp_errors(evaluate(op, x), in_float64(op, x))
+    errors = ulp_errors(op, x, evaluate(op, x))
     fused_bound, unfused_bound = ERROR_BOUNDS[op]
     bound = fused_bound if has_fused_multiply_add else unfused_bound
     assert errors.max() <= bound, f"at x = {x[errors.argmax()]!r}"
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "op", [*INLINE, *(pytest.param(op, marks=pytest.mark.host_only) for op in LIBRARY)]
+)
+def test_sample_meets_the_goal(op, dtype):
+    x = sample(dtype, 500)
+    error, argument = worst_of(op, x, evaluate(op, x))
+    assert error <= goal(op), f"at x = {argument!r}"
+
+
+ONCE_WRONG = {
+    "denormal_sigmoid": ("sigmoid", np.float32([-88.72355, -95, -103])),
+    "denormal_sigmoid_in_float64": ("sigmoid", np.float64([-709.8448517691277, -740])),
+    "worst_exp_of_libmvec": ("exp", np.float64([-2.8480640781442554])),
+    "expm1_doubles_the_error_of_exp": ("expm1", np.float64([0.6021006901110121])),
+    "softplus_adds_to_the_error_of_exp": ("softplus", np.float64([-3.4606510195213])),
+}
+
+
+@pytest.mark.parametrize(("op", "x"), ONCE_WRONG.values(), ids=ONCE_WRONG)
+def test_hard_arguments_meet_the_goal(op, x):
+    assert ulp_errors(op, x, evaluate(op, x)).max() <= goal(op)
+
+
+def test_float64_exp_at_the_ends_of_its_range():
+    info = np.finfo(np.float64)
+    ends = np.log([info.max, info.smallest_normal, info.smallest_subnormal]) - [0, 0, math.log(2)]
+    x = (ends.view(np.int64)[:, None] + np.arange(-50, 50)).view(np.float64).ravel()
+    assert ulp_errors("exp", x, evaluate("exp", x)).max() <= 1.5
+
+
+def runs_around(argument):
+    middle = int(np.float32(argument).view(np.uint32)) // RUN * RUN
+    return range(middle - 2 * RUN, middle + 3 * RUN, RUN)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(
+    ("op", "argument"),
+    [("log", 1), ("exp", 88.72), ("exp", -87.3), ("erf", 1e-20), ("silu", -1.28), ("gelu", -5.4)],
+)
+def test_sweep_finds_what_measuring_every_element_does(op, argument):
+    function, runs = compiled(op, "float32"), runs_around(argument)
+    x = np.arange(runs.start, runs.stop, dtype=np.uint32).view(np.float32)
+    with np.errstate(all="ignore"):
+        found = worst_in_runs(op, function, runs)
+    assert found.error == ulp_errors(op, x, evaluate(op, x)).max()
+
+
+PLANTED_FAULTS = {
+    "six_ulps": ("log", 3.3, lambda y: y + 6 * np.spacing(y)),
+    "nan": ("log", 3.3, lambda y: NAN),
+    "number_for_nan": ("log", -3.3, lambda y: 0),
+    "finite_for_overflow": ("exp", 100.1, lambda y: FLOAT32.max),
+    "sign_of_zero": ("exp", -200.1, lambda y: -y),
+    "flushed_denormal": ("exp", -95.1, lambda y: 0),
+}
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(("op", "argument", "spoil"), PLANTED_FAULTS.values(), ids=PLANTED_FAULTS)
+def test_sweep_finds_one_wrong_element(op, argument, spoil):
+    right, argument = compiled(op, "float32"), np.float32(argument)
+
+    def wrong(x):
+        return np.where(x == argument, np.float32(spoil(right(x))), right(x))
+
+    with np.errstate(all="ignore"):
+        found = worst_in_runs(op, wrong, runs_around(argument))
+    assert found.argument == argument
+    assert found.error > 4
+
+
+@pytest.mark.host_only
+def test_command_prints_a_row_for_each_dtype():
+    done = run_python("-m", "compiler.worst_errors", "--quick", "--samples=10", "tanh")
+    assert done.returncode == 0, done.stdout
+    assert re.findall(r"\| tanh \| (\w+) .* met", done.stdout) == ["float32", "float64"]
 
 
 LOG_CASES = {NAN: NAN, INF: INF, -INF: NAN, 0.0: -INF, 1: 0.0, -1: NAN, -1e-45: NAN}
@@ -145,7 +205,7 @@ def test_log10_of_a_power_of_ten_is_exact_in_every_lane():
 @pytest.mark.parametrize("op", ["tanh", "erf"])
 def test_tiny_arguments_keep_relative_accuracy(op):
     x = np.array([3e-9, -3e-9, 1e-20, 1e-37], np.float32)
-    np.testing.assert_allclose(evaluate(op, x), in_float64(op, x), rtol=3e-7, atol=0)
+    np.testing.assert_allclose(evaluate(op, x), reference(op, x), rtol=3e-7, atol=0)
 
 
 @pytest.mark.parametrize("op", ["tanh", "erf"])
@@ -160,17 +220,17 @@ def test_is_odd(op):
 
 
 @pytest.mark.parametrize("length", [1, 3, 17])
-@pytest.mark.parametrize("op", REFERENCES)
+@pytest.mark.parametrize("op", POLYNOMIALS)
 def test_result_does_not_depend_on_vector_width(op, length):
     x = uniform(0, 4)
     assert_matches(evaluate(op, x[:length]), evaluate(op, x)[:length])
 
 
-@pytest.mark.parametrize("op", REFERENCES)
+@pytest.mark.parametrize("op", POLYNOMIALS)
 def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
     """The coefficients are chosen to make this hold with fused multiply-add."""
     x = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    expected = rounded(rounded(in_float64(op, x), np.float32), np.float16)
+    expected = rounded(rounded(reference(op, x.astype(np.float32)), np.float32), np.float16)
     actual = evaluate(op, x)
     finite = np.isfinite(expected)
     np.testing.assert_array_equal(actual[~finite], expected[~finite])
@@ -185,5 +245,12 @@ def test_older_instruction_sets(cpu):
     """They scale exp's result in another way, and the oldest has no fused multiply-add."""
     if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip("this processor cannot run AVX2")
-    done = run_python("-m", "pytest", __file__, "-k", "not older_instruction_sets", CINN_CPU=cpu)
+    done = run_python(
+        "-m",
+        "pytest",
+        __file__,
+        "-k",
+        "not older_instruction_sets and not sweep and not command",
+        CINN_CPU=cpu,
+    )
     assert done.returncode == 0, done.stdout
