@@ -1,14 +1,22 @@
 #include "cinn/compile/driver.h"
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include <condition_variable>
 #include <fstream>
+#include <mutex>
+#include <set>
+#include <thread>
 
 #include "backends/llvm/host_backend.h"
+#include "cinn/common/error.h"
 #include "cinn/compile/backend.h"
 #include "cinn/compile/cpu_scheduler.h"
+#include "cinn/compile/parallel_jobs.h"
 #include "cinn/compile/plan_cache.h"
 #include "cinn/prim/builder.h"
+#include "cinn/runtime/threads.h"
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
 
@@ -24,11 +32,16 @@ prim::Graph AddRepeatedly(Scalar addend, int times, int64_t length = 4) {
   return std::move(b).Finish({x});
 }
 
-int CountMappings() {
+// Not a count of mappings, since neighbours merge.
+int64_t ExecutablePages() {
   std::ifstream maps("/proc/self/maps");
-  int count = 0;
-  for (std::string line; std::getline(maps, line);) ++count;
-  return count;
+  int64_t bytes = 0;
+  for (std::string line; std::getline(maps, line);) {
+    if (line.find(" r-xp ") == std::string::npos) continue;
+    bytes += std::stoull(line.substr(line.find('-') + 1), nullptr, 16);
+    bytes -= std::stoull(line, nullptr, 16);
+  }
+  return bytes / getpagesize();
 }
 
 TEST(DriverTest, EqualKernelsShareCodeAndTemporariesShareSpace) {
@@ -61,10 +74,12 @@ TEST(DriverTest, OnlySmallProgramsAreBrief) {
 
 TEST(DriverTest, CodeIsUnmappedWithItsPlan) {
   CompileGraph(AddRepeatedly(0.5, 1), HostBackend());
-  const int before = CountMappings();
-  for (int i = 0; i < 40; ++i) CompileGraph(AddRepeatedly(i, 1), HostBackend());
+  const int64_t before = ExecutablePages();
+  auto plan = CompileGraph(AddRepeatedly(1, 1), HostBackend());
+  EXPECT_GT(ExecutablePages(), before);
 
-  EXPECT_LT(CountMappings(), before + 10);
+  plan.reset();
+  EXPECT_EQ(ExecutablePages(), before);
 }
 
 TEST(DriverTest, StreamingStoresWriteEveryElement) {
@@ -83,6 +98,44 @@ TEST(DriverTest, UnknownStageListsTheKnownOnes) {
   EXPECT_THAT([] { ExplainGraph(AddRepeatedly(1, 1), HostBackend(), "ptx"); },
               test::Refuses("'ptx'", "kernels", "asm"));
 }
+
+class RunJobsTest : public testing::TestWithParam<int> {
+ protected:
+  RunJobsTest() { SetNumThreads(GetParam()); }
+  ~RunJobsTest() override { SetNumThreads(before_); }
+
+  int before_ = NumThreads();
+  std::vector<int64_t> costs_ = {1, 5, 2, 9, 5, 0, 3, 4, 1, 7, 8, 6};
+};
+
+TEST_P(RunJobsTest, RunsEachJobOnceOnAsManyThreadsAsAllowed) {
+  std::mutex mutex;
+  std::condition_variable arrival;
+  std::set<std::thread::id> threads;
+  std::vector<int> runs(costs_.size());
+  RunJobs(costs_, [&](size_t job) {
+    std::unique_lock lock(mutex);
+    ++runs[job];
+    threads.insert(std::this_thread::get_id());
+    arrival.notify_all();
+    // The limit is only so that a hang ends.
+    arrival.wait_for(lock, std::chrono::seconds(10), [&] { return threads.size() >= GetParam(); });
+  });
+
+  EXPECT_THAT(runs, testing::Each(1));
+  EXPECT_EQ(threads.size(), GetParam());
+}
+
+TEST_P(RunJobsTest, TheCallerGetsTheErrorOfTheCostliestJobThatFails) {
+  const auto fail_if_odd = [&](size_t job) {
+    if (job != 3 && costs_[job] % 2 == 1)
+      throw InvalidArgument("cost " + std::to_string(costs_[job]));
+  };
+
+  EXPECT_THAT([&] { RunJobs(costs_, fail_if_odd); }, test::Refuses("cost 7"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Threads, RunJobsTest, testing::Values(1, 3));
 
 TEST(PlanCacheTest, TellsGraphsApartByTheirConstantsBits) {
   const auto plan = CompileGraphCached(AddRepeatedly(0.0, 1), HostBackend());

@@ -69,13 +69,12 @@ TEST_F(GuardPagesTest, OverlappingResultsAreReported) {
 
 TEST_F(GuardPagesTest, OneByteOutsideScratchIsFatal) {
   const auto read_scratch = [](int64_t offset) {
-    ir::Function function{.buffers = {{ir::Buffer::Role::kScratch, kUInt8, 128}}};
-    function.tasks.count = 1;
     const auto entry = [](void* const* arguments, int64_t, int64_t, void* scratch) {
       Read(static_cast<char*>(scratch) + *static_cast<int64_t*>(arguments[0]));
     };
+    const std::shared_ptr<void> code(reinterpret_cast<void*>(+entry), [](void*) {});
     void* address = &offset;
-    LaunchGuarded({llvm_backend::MakeHostLauncher(function, entry, nullptr),
+    LaunchGuarded({llvm_backend::MakeHostLauncher({.tasks = 1, .scratch_bytes = 128}, code),
                    {{.space = Space::kInput, .bytes = sizeof(offset)}}},
                   &address);
   };
