@@ -28,6 +28,26 @@ void QueueCopy(const Tensor& from, const Tensor& to, CUstream stream) {
   }
 }
 
+class EventStopwatch final : public Stopwatch {
+ public:
+  explicit EventStopwatch(CUcontext context)
+      : context_(context), start_(context, CU_EVENT_DEFAULT), stop_(context, CU_EVENT_DEFAULT) {}
+
+  void Start(Stream stream) override { start_.Record(static_cast<CUstream>(stream.handle)); }
+  void Stop(Stream stream) override { stop_.Record(static_cast<CUstream>(stream.handle)); }
+
+  double Seconds() const override {
+    const ContextScope scope(context_);
+    stop_.Wait();
+    return stop_.SecondsSince(start_);
+  }
+
+ private:
+  CUcontext context_;
+  Event start_;
+  Event stop_;
+};
+
 }  // namespace
 
 // The work of one Run, all of it on one stream.
@@ -201,6 +221,11 @@ std::vector<Tensor> CudaDevice::Run(const ExecutionPlan& plan, const std::vector
   Call call(*this, plan, static_cast<CUstream>(stream.handle));
   return std::ranges::any_of(inputs, IsOnDevice) ? call.RunLeavingResults(inputs)
                                                  : call.RunFetchingResults(inputs);
+}
+
+std::unique_ptr<Stopwatch> CudaDevice::MakeStopwatch() {
+  const ContextScope scope(context_);
+  return std::make_unique<EventStopwatch>(context_);
 }
 
 CUdeviceptr CudaDevice::AllocateBlock(int64_t bytes, CUstream stream) {

@@ -20,6 +20,7 @@ class CudaDevice final : public Device {
   void Share(const Tensor& tensor, std::optional<Stream> stream) override;
   std::vector<Tensor> Run(const ExecutionPlan& plan, const std::vector<Tensor>& inputs,
                           Stream stream) override;
+  std::unique_ptr<Stopwatch> MakeStopwatch() override;
 
  private:
   class Call;

@@ -34,6 +34,7 @@ inline constexpr int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75;
 inline constexpr int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76;
 inline constexpr int CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 115;
 
+inline constexpr unsigned CU_EVENT_DEFAULT = 0;
 inline constexpr unsigned CU_EVENT_DISABLE_TIMING = 2;
 inline constexpr unsigned CU_STREAM_NON_BLOCKING = 1;
 inline constexpr int CU_MEM_ALLOCATION_TYPE_PINNED = 1;
@@ -84,6 +85,7 @@ struct CUmemPoolProps {
   X(cuEventRecord, CUevent event, CUstream stream)                                          \
   X(cuEventQuery, CUevent event)                                                            \
   X(cuEventSynchronize, CUevent event)                                                      \
+  X(cuEventElapsedTime, float* milliseconds, CUevent start, CUevent end)                    \
   X(cuEventDestroy_v2, CUevent event)
 
 struct Driver {

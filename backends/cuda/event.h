@@ -8,8 +8,8 @@ namespace cinn::cuda_backend {
 // Counts as reached until it is recorded. All but the destructor need the context to be current.
 class Event {
  public:
-  explicit Event(CUcontext context) : context_(context) {
-    CINN_CUDA_CALL(cuEventCreate, &event_, CU_EVENT_DISABLE_TIMING);
+  explicit Event(CUcontext context, unsigned flags = CU_EVENT_DISABLE_TIMING) : context_(context) {
+    CINN_CUDA_CALL(cuEventCreate, &event_, flags);
   }
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
@@ -29,6 +29,13 @@ class Event {
     if (result == CUDA_ERROR_NOT_READY) return false;
     CheckStatus(result, "cuEventQuery");
     return true;
+  }
+
+  // Both must keep time, and have been recorded and reached.
+  double SecondsSince(const Event& start) const {
+    float milliseconds = 0;
+    CINN_CUDA_CALL(cuEventElapsedTime, &milliseconds, start.event_, event_);
+    return milliseconds / 1e3;
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "cinn/common/text.h"
 #include "cinn/compile/backend.h"
 #include "cinn/compile/planning.h"
+#include "cinn/compile/work_counts.h"
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/rewrites.h"
 #include "cinn/runtime/device.h"
@@ -67,9 +68,16 @@ class StepCompiler {
     double cycles = 0;
     for (const auto& [step, kernel] : kernel_steps_) {
       plan.steps[step].launcher = code[kernel].launcher;
+      plan.steps[step].work = CountWork(kernels_[kernel]);
       cycles += kLaunchCycles + code[kernel].cycles;
     }
-    for (const auto& [step, launcher] : routine_steps_) plan.steps[step].launcher = launcher;
+    for (const auto& [step, launcher] : routine_steps_) {
+      plan.steps[step].launcher = launcher;
+      plan.steps[step].work = CountWork(graph_.nodes[step].routine->call);
+    }
+    for (size_t step = 0; step < plan.steps.size(); ++step) {
+      plan.steps[step].ops = graph_.nodes[step].ops;
+    }
     plan.device = backend_.device();
     plan.is_brief = plan.device == nullptr && routine_steps_.empty() && cycles <= kMaxBriefCycles;
     return plan;

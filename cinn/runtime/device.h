@@ -1,9 +1,11 @@
 // A processor with memory of its own, which works while the host goes on.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "cinn/runtime/stopwatch.h"
 #include "cinn/runtime/stream.h"
 #include "cinn/runtime/tensor.h"
 
@@ -33,6 +35,8 @@ class Device {
   // Executable::Run, for inputs that it has checked.
   virtual std::vector<Tensor> Run(const ExecutionPlan& plan, const std::vector<Tensor>& inputs,
                                   Stream stream) = 0;
+
+  virtual std::unique_ptr<Stopwatch> MakeStopwatch() = 0;
 
   Tensor CopyOf(const Tensor& tensor) {
     Tensor copy = Allocate(tensor.type());

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "cinn/runtime/call_state.h"
@@ -32,9 +34,17 @@ struct Location {
   int64_t bytes = 0;  // That the kernel may touch after those.
 };
 
+struct Work {
+  double bytes = 0;
+  std::optional<double> flops;
+};
+
 struct Step {
   std::shared_ptr<const Launcher> launcher;
   std::vector<Location> arguments;
+  // For profiles. The names are static.
+  std::vector<std::string_view> ops;
+  Work work;
 };
 
 struct ExecutionPlan {

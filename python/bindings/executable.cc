@@ -9,6 +9,7 @@
 
 #include "cinn/common/text.h"
 #include "cinn/runtime/execution_plan.h"
+#include "cinn/runtime/step_times.h"
 #include "python/bindings/arrays.h"
 #include "python/bindings/casters.h"
 #include "python/bindings/errors.h"
@@ -31,6 +32,12 @@ constexpr const char* kOnStreamDoc = R"(on_stream($self, stream, /)
 --
 
 The same executable, with its calls queued on the CUDA stream that has this integer handle.)";
+
+constexpr const char* kProfileDoc = R"(profile($self, /, *inputs, **named)
+--
+
+Calls it six times with these inputs, and returns a Profile: each kernel's ops, time, GB/s and
+GFLOP/s.)";
 
 struct ExecutableObject {
   PyObject base;
@@ -142,6 +149,33 @@ PyObject* Call(PyObject* self, PyObject* const* arguments, size_t count, PyObjec
   }
 }
 
+py::object MakeProfile(const ExecutableObject& self, Arguments arguments) {
+  const Executable& executable = self.executable;
+  Inputs inputs(executable.target(), self.stream);
+  for (size_t i = 0; i < arguments.size(); ++i) inputs.Add(arguments[i], InputAt(executable, i));
+  const std::vector<double> seconds = [&] {
+    const ReleasedGil released;
+    return TimeSteps(executable, inputs.tensors(), self.stream);
+  }();
+  py::list rows;
+  for (const Step& step : ExecutableInternals::Plan(executable).steps) {
+    rows.append(py::make_tuple(step.ops, seconds[rows.size()], step.work.bytes, step.work.flops));
+  }
+  return py::module_::import("cinn._profile").attr("make_profile")(rows);
+}
+
+PyObject* Profile(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                  PyObject* keywords) {
+  try {
+    const std::vector<PyObject*> matched =
+        MatchArguments(Unwrap(self).input_names(), Arguments(arguments, count), keywords);
+    return MakeProfile(*reinterpret_cast<ExecutableObject*>(self), matched).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
 PyObject* OnStream(PyObject* self, PyObject* stream) {
   try {
     if (!Unwrap(self).target().is_cuda()) {
@@ -207,6 +241,8 @@ void BindExecutable(py::module_& module) {
   };
   static PyMethodDef methods[] = {
       {"on_stream", OnStream, METH_O, kOnStreamDoc},
+      {"profile", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Profile)),
+       METH_FASTCALL | METH_KEYWORDS, kProfileDoc},
       {},
   };
   static PyMemberDef members[] = {

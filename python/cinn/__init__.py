@@ -10,6 +10,8 @@ from cinn._core import Executable as Executable
 from cinn._core import __version__
 from cinn._core import get_num_threads as get_num_threads
 from cinn._core import set_num_threads as set_num_threads
+from cinn._profile import KernelProfile as KernelProfile
+from cinn._profile import Profile as Profile
 from cinn.common import *  # noqa: F403
 
 # Only CINN's own names: scripts put `from cinn import *` after their other imports, and `compile`

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self, SupportsIndex, TypeAlias, final, overloa
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cinn._profile import Profile
 from cinn._types import Type
 
 _DType: TypeAlias = Type | str
@@ -50,6 +51,7 @@ class Executable:
     @overload
     def __call__(self, /, *inputs: object, **named: object) -> tuple[Any, ...]: ...
     def on_stream(self, stream: SupportsIndex, /) -> Executable: ...
+    def profile(self, /, *inputs: object, **named: object) -> Profile: ...
     @property
     def input_names(self) -> list[str]: ...
     @property

@@ -4,8 +4,10 @@
 #include "backends/cuda/driver.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <string>
 
@@ -48,8 +50,12 @@ struct Function {
   size_t index;
 };
 
+using Clock = std::chrono::steady_clock;
+
 struct Event {
   Device* device;
+  // When the mark was reached. Null if the event keeps no time.
+  std::shared_ptr<Clock::time_point> time;
   Stream::Mark mark;
   int num_queries = 0;
 };
@@ -397,8 +403,10 @@ CUresult cuStreamSynchronize(CUstream stream) {
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return Call([&] {
-    Require(flags == CU_EVENT_DISABLE_TIMING, Status::kInvalidValue, "the emulator has no clock");
-    *event = state.events.Add({&CurrentDevice()});
+    Require(flags == CU_EVENT_DEFAULT || flags == CU_EVENT_DISABLE_TIMING, Status::kInvalidValue,
+            "the emulator has no such flags");
+    const auto time = flags == CU_EVENT_DEFAULT ? std::make_shared<Clock::time_point>() : nullptr;
+    *event = state.events.Add({&CurrentDevice(), time});
   });
 }
 
@@ -407,7 +415,11 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
     Device* device = state.events[event].device;
     Require(device == &CurrentDevice(), Status::kInvalidHandle,
             "the event belongs to another context");
-    state.events[event] = {device, MarkEndOf(stream)};
+    const std::shared_ptr<Clock::time_point> time = state.events[event].time;
+    const auto note_time = [time] {
+      if (time != nullptr) *time = Clock::now();
+    };
+    state.events[event] = {device, time, Submit(stream, note_time)};
   });
 }
 
@@ -421,6 +433,19 @@ CUresult cuEventQuery(CUevent event) {
 
 CUresult cuEventSynchronize(CUevent event) {
   return Call([&] { state.events[event].device->WaitFor(state.events[event].mark); });
+}
+
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return Call([&] {
+    const auto time_of = [](const Event& event) {
+      Require(event.time != nullptr && event.mark.stream != nullptr, Status::kInvalidHandle,
+              "the event keeps no time, or was never recorded");
+      Require(event.mark.IsReached(), Status::kNotReady, "device not ready");
+      return *event.time;
+    };
+    const auto elapsed = time_of(state.events[end]) - time_of(state.events[start]);
+    *milliseconds = std::chrono::duration<float, std::milli>(elapsed).count();
+  });
 }
 
 CUresult cuEventDestroy_v2(CUevent event) {

@@ -55,6 +55,12 @@ def test_each_stream_waits_for_the_one_before(peer, double, first, second, reade
     np.testing.assert_array_equal(peer.read(result, stream_of(reader, peer)), 4 * X)
 
 
+@pytest.mark.parametrize("kind", STREAM_KINDS)
+def test_profile_takes_tensors_on_the_gpu_and_waits_for_its_stream(peer, double, kind):
+    (row,) = double.on_stream(stream_of(kind, peer)).profile(peer.tensor(X)).rows
+    assert row.bytes == 2 * X.nbytes
+
+
 def test_call_is_queued_on_its_stream_and_holds_its_input_until_done(peer, double):
     stream, given = peer.stream(), peer.tensor(X)
     double.on_stream(stream)(given)

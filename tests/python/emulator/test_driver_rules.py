@@ -1,7 +1,7 @@
 """The emulator refuses what the real driver does, and shows missing stream ordering."""
 
 import signal
-from ctypes import c_void_p
+from ctypes import byref, c_float, c_void_p
 
 import numpy as np
 import pytest
@@ -81,6 +81,26 @@ def test_only_an_event_orders_two_streams(driver, address):
     assert np.isnan(driver.read(address, DATA, stream=None)).all()
     driver.order(writer, reader)
     assert_matches(driver.read(address, DATA, reader), DATA)
+
+
+def test_elapsed_time_needs_two_reached_events_that_keep_time(driver):
+    start, end, untimed = (driver.create("cuEventCreate", flags) for flags in (0, 0, 2))
+    milliseconds = c_float(-1)
+
+    def measure(last):
+        driver.call("cuEventElapsedTime", byref(milliseconds), start, last)
+
+    with pytest.raises(DriverError, match="INVALID_HANDLE"):
+        measure(end)
+    for event in (start, untimed, end):
+        driver.call("cuEventRecord", event, None)
+    with pytest.raises(DriverError, match="NOT_READY"):
+        measure(end)
+    driver.call("cuEventSynchronize", end)
+    with pytest.raises(DriverError, match="INVALID_HANDLE"):
+        measure(untimed)
+    measure(end)
+    assert milliseconds.value >= 0
 
 
 def test_legacy_stream_is_ordered_with_blocking_ones(driver, address):

@@ -1,0 +1,64 @@
+#include "cinn/compile/work_counts.h"
+
+#include <algorithm>
+
+namespace cinn {
+namespace {
+
+int FlopsOf(ScalarOp op, DType result) {
+  using enum ScalarOp;
+  if (!IsFloat(result) || op == kCast || op == kBitcast || op == kSelect) return 0;
+  return op == kMulAdd ? 2 : 1;
+}
+
+int FlopsPerPoint(const fusion::Stage& stage) {
+  int flops = 0;
+  for (const fusion::Value& value : stage.values) {
+    if (const auto* map = std::get_if<fusion::Map>(&value.kind)) {
+      flops += FlopsOf(map->op, value.dtype);
+    }
+  }
+  for (const fusion::Result& result : stage.results) {
+    if (result.combiner) flops += FlopsOf(*result.combiner, result.dtype);
+  }
+  return flops;
+}
+
+// In double, since a contraction may have more than an int64 counts.
+template <typename Condition>
+double CountPoints(std::span<const fusion::Axis> axes, Condition is_counted) {
+  double points = 1;
+  for (const fusion::Axis& axis : axes) points *= is_counted(axis) ? axis.extent : 1;
+  return points;
+}
+
+}  // namespace
+
+Work CountWork(const fusion::ClosedKernel& kernel) {
+  Work work{.flops = 0};
+  std::vector<double> touched(kernel.buffers.size());
+  for (const fusion::Stage& stage : kernel.stages) {
+    std::vector<fusion::Axis> axes = stage.loops();
+    axes.insert(axes.end(), kernel.outer.begin(), kernel.outer.end());
+    *work.flops += FlopsPerPoint(stage) * CountPoints(axes, [](const auto&) { return true; });
+    for (const fusion::TypedAccess& access : stage.accesses()) {
+      touched[access.buffer] += CountPoints(axes, [&](const fusion::Axis& axis) {
+        return access.is_gathered || access.offset.DependsOn(axis.id);
+      });
+    }
+  }
+  for (fusion::BufferId id = 0; id < kernel.buffers.size(); ++id) {
+    if (kernel.IsTile(id)) continue;
+    const fusion::KernelBuffer& buffer = kernel.buffers[id];
+    work.bytes += std::min<double>(touched[id], buffer.size) * SizeOf(buffer.dtype);
+  }
+  return work;
+}
+
+Work CountWork(const prim::Call& call) {
+  Work work{.bytes = static_cast<double>(call.result.num_bytes())};
+  for (const TensorType& operand : call.operands) work.bytes += operand.num_bytes();
+  return work;
+}
+
+}  // namespace cinn
