@@ -10,6 +10,7 @@ import argparse
 import ctypes
 import functools
 import json
+import os
 import random
 import re
 import statistics
@@ -289,7 +290,8 @@ def measure_here(shape: str, ops: int) -> Figures:
 
 def measure_apart(shape: str, ops: int) -> Figures:
     command = [sys.executable, __file__, "--measure", shape, str(ops)]
-    return dict(json.loads(subprocess.check_output(command)))
+    environment = {**os.environ, "CINN_CACHE_MB": "0"}  # No disk cache.
+    return dict(json.loads(subprocess.check_output(command, env=environment)))
 
 
 def measure_both(shape: str, few: int, many: int, rounds: int) -> list[Figures]:
