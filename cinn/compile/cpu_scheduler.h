@@ -21,6 +21,10 @@ class CpuScheduler final : public Scheduler {
     return schedule::ChooseSplit(kernel, cpu_);
   }
 
+  bool GainsOnDemand(const fusion::ClosedKernel& kernel) const override {
+    return schedule::GainsOnDemand(kernel, cpu_);
+  }
+
   ir::Function Lower(const fusion::ClosedKernel& kernel) const override {
     return lower::LowerKernel(schedule::ScheduleKernel(kernel, cpu_), cpu_);
   }

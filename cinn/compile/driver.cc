@@ -28,7 +28,9 @@ std::atomic<int64_t> compilations = 0;
 fusion::Advice AdviceOf(const Scheduler& scheduler) {
   return {.estimate = [&](const ClosedKernel& kernel) { return scheduler.Estimate(kernel); },
           .choose_split = [&](const ClosedKernel& kernel) { return scheduler.ChooseSplit(kernel); },
-          .max_tile_bytes = scheduler.max_tile_bytes()};
+          .max_tile_bytes = scheduler.max_tile_bytes(),
+          .gains_on_demand =
+              [&](const ClosedKernel& kernel) { return scheduler.GainsOnDemand(kernel); }};
 }
 
 void CheckStage(std::string_view stage, const Backend& backend) {

@@ -17,6 +17,8 @@ class Scheduler {
   virtual int64_t max_tile_bytes() const = 0;
   virtual fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const = 0;
   virtual std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel) const = 0;
+  // Whether the first stage, which is on demand, is quicker there than as a kernel of its own.
+  virtual bool GainsOnDemand(const fusion::ClosedKernel& /*kernel*/) const { return false; }
   virtual ir::Function Lower(const fusion::ClosedKernel& kernel) const = 0;
 
   // The schedule that Lower follows, as text.

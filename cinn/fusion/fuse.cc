@@ -1,5 +1,6 @@
 #include "cinn/fusion/fuse.h"
 
+#include "cinn/fusion/on_demand.h"
 #include "cinn/fusion/parts.h"
 #include "cinn/fusion/stages.h"
 #include "cinn/fusion/tiles.h"
@@ -15,6 +16,8 @@ KernelGraph Fuse(prim::Graph graph, const Advice& advice) {
                   [&](const Kernel& kernel) { return advice.choose_split(closed(kernel)); });
   // Only now is it known which kernels read each temporary.
   ShrinkTemporaries(kernels, advice.max_tile_bytes);
+  ComputeOnDemand(kernels,
+                  [&](const Kernel& kernel) { return advice.gains_on_demand(closed(kernel)); });
   // Last: it hides which kernels write a buffer.
   AddressParts(kernels);
   return kernels;

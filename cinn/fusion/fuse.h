@@ -13,6 +13,8 @@ struct Advice {
   std::function<Estimate(const ClosedKernel&)> estimate;
   std::function<std::optional<Split>(const ClosedKernel&)> choose_split;
   int64_t max_tile_bytes = INT64_MAX;
+  // Whether a kernel's first stage, which is on demand, is quicker there than on its own.
+  std::function<bool(const ClosedKernel&)> gains_on_demand = [](const auto&) { return false; };
 };
 
 // The graph has been simplified.

@@ -44,7 +44,7 @@ std::string Describe(const Value& value) {
 }
 
 void Print(std::ostream& out, const Stage& stage) {
-  out << "    stage";
+  out << (stage.is_on_demand ? "    stage on demand" : "    stage");
   if (!stage.inner.empty()) out << " for " << Describe(stage.inner);
   if (!stage.reduced.empty())
     out << (stage.is_contraction ? " contracting " : " reducing ") << Describe(stage.reduced);

@@ -113,6 +113,9 @@ struct Stage {
   bool is_contraction = false;
   // If so, terms are combined one by one in the order of `reduced`, and in their own dtype.
   bool is_ordered = false;
+  // If so, it is the first stage, and fills the same tile at every outer point. The scheduler
+  // narrows it to what the next stage reads.
+  bool is_on_demand = false;
 
   // The inner axes, then the reduced ones.
   std::vector<Axis> loops() const;

@@ -1,5 +1,7 @@
 #include "cinn/schedule/cpu/contraction.h"
 
+#include <map>
+
 #include "cinn/lower/cpu/memory.h"
 #include "cinn/lower/cpu/patterns.h"
 
@@ -15,7 +17,7 @@ class ContractionLowering {
         builder_(emitter.builder()),
         plan_(*emitter.schedule().contraction),
         row_axis_(*fusion::FindAxis(plan_.rows, plan_.row_axis)),
-        column_axis_(emitter.vector_axis()),
+        column_axis_(*fusion::FindAxis(plan_.columns, emitter.schedule().vector_axis)),
         type_{builder_.buffer(plan_.vectors.buffer).dtype, emitter.schedule().lanes},
         registers_(static_cast<size_t>(plan_.tile_rows) * emitter.schedule().unroll) {
     for (int& place : registers_) place = builder_.AddRegister(type_);
@@ -55,7 +57,17 @@ class ContractionLowering {
     });
   }
 
+  bool IsWhole(const Tile& tile) const {
+    return tile.rows.size() * tile.columns.size() == registers_.size();
+  }
+
   void AddTile(const Tile& tile) {
+    if (plan_.prefetches_sums && IsWhole(tile)) {
+      ForEachSum(tile, [&](int /*place*/, const Point& point) {
+        builder_.Prefetch(plan_.sums.buffer,
+                          point.Locate(plan_.sums.offset).Substitute(ir::kLane, 0));
+      });
+    }
     ForEach(builder_, tile.columns.front(), plan_.runs, kNoAxis,
             [&](const Point& run) { AddRun(tile, run); });
   }
@@ -64,9 +76,14 @@ class ContractionLowering {
     const ir::Value zero = builder_.Constant(type_, 0);
     ForEachSum(tile, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
     const fusion::Axis& deepest = plan_.depth.back();
+    // The tiles at the edges take too little of the time to repay more code.
+    const int unroll = IsWhole(tile) || plan_.shares_scalars ? plan_.depth_unroll : 1;
     ForEach(builder_, run, plan_.depth, deepest.id, [&](const Point& plane) {
-      Sweep(builder_, plane, deepest, 1, plan_.depth_unroll, [&](const std::vector<Point>& steps) {
-        for (const Point& step : steps) AddProducts(tile, step);
+      Sweep(builder_, plane, deepest, 1, unroll, [&](std::span<const Point> steps) {
+        const size_t together = plan_.shares_scalars ? steps.size() : 1;
+        for (size_t step = 0; step < steps.size(); step += together) {
+          AddProducts(tile, steps.subspan(step, together));
+        }
       });
     });
     const Index earlier =
@@ -75,7 +92,37 @@ class ContractionLowering {
     builder_.IfNegative(earlier * -1, [&] { StoreSums(tile, /*adds=*/true); });
   }
 
-  void AddProducts(const Tile& tile, const Point& step) {
+  // Loads each scalar once, in the order of memory. Every sum still meets its terms in order.
+  void AddProducts(const Tile& tile, std::span<const Point> steps) {
+    struct Use {
+      size_t row;
+      size_t step;
+    };
+    std::vector<std::vector<ir::Value>> vectors;
+    vectors.reserve(steps.size());
+    std::map<Index, std::vector<Use>> uses;
+    for (size_t step = 0; step < steps.size(); ++step) {
+      vectors.push_back(LoadVectors(tile, steps[step]));
+      for (size_t row = 0; row < tile.rows.size(); ++row) {
+        const Point point =
+            steps[step].With(row_axis_.id, tile.rows[row].coordinates[row_axis_.id]);
+        uses[point.Locate(plan_.scalars.offset)].push_back({row, step});
+      }
+    }
+    for (const auto& [offset, users] : uses) {
+      const ir::Value scalar =
+          builder_.Splat(builder_.Load({plan_.scalars.buffer, offset}, 1), type_.lanes);
+      for (const auto& [row, step] : users) {
+        size_t sum = row * tile.columns.size();
+        for (const ir::Value& vector : vectors[step]) {
+          const int place = registers_[sum++];
+          builder_.Assign(place, MulAdd(scalar, vector, builder_.Read(place)));
+        }
+      }
+    }
+  }
+
+  std::vector<ir::Value> LoadVectors(const Tile& tile, const Point& step) const {
     std::vector<ir::Value> vectors;
     vectors.reserve(tile.columns.size());
     for (const Point& column : tile.columns) {
@@ -83,17 +130,7 @@ class ContractionLowering {
       point.active = column.active;
       vectors.push_back(Load(builder_, plan_.vectors, point, emitter_.cpu()));
     }
-    auto place = registers_.begin();
-    for (const Point& row : tile.rows) {
-      const Index offset =
-          step.With(row_axis_.id, row.coordinates[row_axis_.id]).Locate(plan_.scalars.offset);
-      const ir::Value scalar =
-          builder_.Splat(builder_.Load({plan_.scalars.buffer, offset}, 1), type_.lanes);
-      for (const ir::Value& vector : vectors) {
-        builder_.Assign(*place, MulAdd(scalar, vector, builder_.Read(*place)));
-        ++place;
-      }
-    }
+    return vectors;
   }
 
   void StoreSums(const Tile& tile, bool adds) {

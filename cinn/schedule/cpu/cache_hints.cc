@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cinn/common/arithmetic.h"
+#include "cinn/schedule/cpu/machine_model.h"
 
 namespace cinn::schedule {
 namespace {
@@ -16,14 +17,13 @@ using Pattern = StageSchedule::Pattern;
 
 // Covers the latency of memory, and crosses the page boundaries at which hardware prefetchers stop.
 constexpr int64_t kPrefetchBytes = 2048;
+constexpr int kMaxPrefetchedRows = 2;
 
 // A buffer, as the stage that first touches it sees it.
 struct Stream {
   size_t stage;
   TypedAccess access;
 };
-
-int64_t BytesOf(const fusion::KernelBuffer& buffer) { return buffer.size * SizeOf(buffer.dtype); }
 
 // Those that come from beyond the core's own caches.
 std::vector<Stream> FindStreams(const Schedule& schedule, const CpuInfo& cpu) {
@@ -76,7 +76,7 @@ bool FetchDuringBusiestStage(Schedule& schedule, const Stream& stream) {
 }
 
 // How far past the current element lies one that the stage will soon need. None if the stage does
-// not go through whole cache lines, or reads several rows at once, which hardware follows better.
+// not go through whole cache lines, or reads many rows at once, which hardware follows better.
 std::optional<int64_t> DistanceAhead(const Stage& stage, const StageSchedule& schedule,
                                      const TypedAccess& access) {
   const std::vector<Axis> loops = stage.loops();
@@ -84,9 +84,12 @@ std::optional<int64_t> DistanceAhead(const Stage& stage, const StageSchedule& sc
     return access.offset.Stride(loops.back().id) * schedule.lanes;
   }
   if (schedule.lanes == 1 || access.offset.Stride(schedule.vector_axis) != 1 ||
-      schedule.pattern == Pattern::kOuterReductionByRows ||
       schedule.pattern == Pattern::kContraction) {
     return std::nullopt;
+  }
+  if (schedule.pattern == Pattern::kOuterReductionByRows) {
+    if (schedule.unroll > kMaxPrefetchedRows) return std::nullopt;
+    return access.offset.Stride(loops.back().id) * schedule.unroll;
   }
   const int64_t elements = kPrefetchBytes / SizeOf(access.dtype);
   if (loops.size() == 1 || loops.back().id != schedule.vector_axis) return elements;

@@ -6,6 +6,8 @@
 #include "cinn/fusion/axes.h"
 #include "cinn/fusion/cone.h"
 #include "cinn/schedule/cpu/contraction_model.h"
+#include "cinn/schedule/cpu/machine_model.h"
+#include "cinn/schedule/cpu/tile_reuse.h"
 #include "cinn/schedule/cpu/vectorize.h"
 
 namespace cinn::schedule {
@@ -20,11 +22,6 @@ using fusion::PointNumber;
 using fusion::Stage;
 
 constexpr int64_t kPrefetchedElements = 1024;
-constexpr int kMaxBlockSide = 16;
-// Below this, shuffles of whole rows do better than a transposition.
-constexpr int64_t kMinTransposedExtent = 6;
-// An iteration with fewer products than this would notice the loop's own instructions.
-constexpr int kProductsPerIteration = 24;
 
 // The length of equal pieces of at most `longest`. Only one piece in all may be shorter, so it must
 // divide an axis that is itself a piece.
@@ -70,11 +67,8 @@ size_t TakeDepth(ClosedKernel& kernel, Stage& stage, int64_t room, size_t kept) 
   return first;
 }
 
-int DepthUnroll(const Axis& axis, const RegisterTile& tile) {
-  const int products = tile.rows * tile.vectors;
-  // A large tile also has no registers left for the scalars that a filter's steps share.
-  if (products >= kProductsPerIteration) return 1;
-  for (const int unroll : {2 * products < kProductsPerIteration ? 4 : 2, 3, 2}) {
+int DepthUnroll(const Axis& axis) {
+  for (const int unroll : {2, 3}) {
     if (axis.extent % unroll == 0 && axis.count.range().min % unroll == 0) return unroll;
   }
   return 1;
@@ -92,8 +86,12 @@ std::vector<Axis> Without(std::vector<Axis> axes, int id) {
 
 class Planner {
  public:
-  Planner(ClosedKernel& kernel, const Stage& stage, const RegisterTile& tile, const CpuInfo& cpu)
-      : kernel_(kernel), stage_(stage), tile_(tile), cpu_(cpu) {}
+  Planner(ClosedKernel& kernel, size_t position, RegisterTile& tile, const CpuInfo& cpu)
+      : kernel_(kernel),
+        stage_(kernel.stages[position]),
+        idle_tiles_(IdleTiles(kernel, position)),
+        tile_(tile),
+        cpu_(cpu) {}
 
   ContractionSchedule Plan(const Contraction& contraction) && {
     const Factor& scalars = contraction.factors[1 - tile_.vector_factor];
@@ -101,6 +99,7 @@ class Planner {
     plan_.batch = InTask(contraction.batch);
     plan_.rows = InTask(scalars.axes);
     plan_.columns = InTask(vectors.axes);
+    CutWideColumns();
     plan_.row_axis = tile_.row_axis;
     plan_.tile_rows = tile_.rows;
     PlanDepth(RunDepth(contraction));
@@ -117,9 +116,19 @@ class Planner {
     return axes;
   }
 
+  // Takes an idle tile if there is one, since its memory is in the cache.
   Access AddTile(DType dtype, int64_t size, Index offset) {
-    kernel_.buffers.push_back({fusion::KernelBuffer::Role::kTile, dtype, size});
-    return {static_cast<int>(kernel_.buffers.size() - 1), std::move(offset)};
+    std::vector<fusion::KernelBuffer>& buffers = kernel_.buffers;
+    const auto idle =
+        std::ranges::find(idle_tiles_, dtype, [&](int id) { return buffers[id].dtype; });
+    if (idle == idle_tiles_.end()) {
+      buffers.push_back({fusion::KernelBuffer::Role::kTile, dtype, size});
+      return {static_cast<int>(buffers.size() - 1), std::move(offset)};
+    }
+    const int id = *idle;
+    idle_tiles_.erase(idle);
+    buffers[id].size = std::max(buffers[id].size, size);
+    return {id, std::move(offset)};
   }
 
   // Rows are an odd number of cache lines apart, so that they share no cache sets.
@@ -129,6 +138,18 @@ class Planner {
     const int64_t pitch = (CeilDiv(NumPoints(minor), line) | 1) * line;
     return AddTile(dtype, NumPoints(major) * pitch,
                    PointNumber(major) * pitch + PointNumber(minor));
+  }
+
+  // A stage that has a whole long row in each task goes through it a block at a time.
+  void CutWideColumns() {
+    const auto column = std::ranges::find(plan_.columns, tile_.column_axis, &Axis::id);
+    if (column->extent <= tile_.block_width || column->count != column->extent) return;
+    const int64_t width = int64_t{tile_.vectors} * tile_.lanes;
+    const auto [pieces, within] =
+        fusion::CutIntoPieces(kernel_, {&stage_, 1}, *column, RoundDown(tile_.block_width, width));
+    *column = within;
+    plan_.columns.insert(column, pieces);
+    tile_.column_axis = within.id;
   }
 
   // Leaves the stage reducing over one block.
@@ -143,7 +164,8 @@ class Planner {
     plan_.blocks.assign(reduced.begin(), reduced.begin() + first_in_block);
     plan_.runs.assign(reduced.begin() + first_in_block, reduced.end() - in_run);
     plan_.depth.assign(reduced.end() - in_run, reduced.end());
-    plan_.depth_unroll = DepthUnroll(plan_.depth.back(), tile_);
+    plan_.shares_scalars = tile_.taps > 1;
+    plan_.depth_unroll = plan_.shares_scalars ? tile_.taps : DepthUnroll(plan_.depth.back());
     reduced = Joined(plan_.runs, plan_.depth);
   }
 
@@ -182,6 +204,7 @@ class Planner {
     const fusion::Result& result = stage_.results.front();
     if (tile_.stores_directly) {
       plan_.sums = result.destination;
+      plan_.prefetches_sums = BytesOf(plan_.sums) > cpu_.l2_bytes / 2;
       return;
     }
     const Axis& column = *FindAxis(plan_.columns, tile_.column_axis);
@@ -208,8 +231,7 @@ class Planner {
   }
 
   int64_t BytesOf(const Access& access) const {
-    const fusion::KernelBuffer& buffer = kernel_.buffers[access.buffer];
-    return buffer.size * SizeOf(buffer.dtype);
+    return schedule::BytesOf(kernel_.buffers[access.buffer]);
   }
 
   // A block's rows are too short for the hardware's prefetchers.
@@ -249,7 +271,8 @@ class Planner {
 
   ClosedKernel& kernel_;
   Stage stage_;
-  const RegisterTile& tile_;
+  std::vector<fusion::BufferId> idle_tiles_;
+  RegisterTile& tile_;
   const CpuInfo& cpu_;
   ContractionSchedule plan_;
 };
@@ -264,15 +287,16 @@ std::optional<StageSchedule> ScheduleContraction(ClosedKernel& kernel, size_t po
   TaskExtents task;
   for (const Axis& axis : kernel.outer) task[axis.id] = 1;
   for (const Axis& axis : stage.inner) task[axis.id] = axis.extent;
-  const Contraction contraction(kernel, stage);
-  const std::optional<RegisterTile> tile = ChooseRegisterTile(contraction, task, cpu);
+  const Contraction contraction(kernel, stage, TileLayout::kStacked);
+  std::optional<RegisterTile> tile = ChooseRegisterTile(contraction, task, cpu);
   if (!tile) return std::nullopt;
+  auto plan = std::make_shared<const ContractionSchedule>(
+      Planner(kernel, position, *tile, cpu).Plan(contraction));
   return StageSchedule{.pattern = StageSchedule::Pattern::kContraction,
                        .vector_axis = tile->column_axis,
                        .lanes = tile->lanes,
                        .unroll = tile->vectors,
-                       .contraction = std::make_shared<const ContractionSchedule>(
-                           Planner(kernel, stage, *tile, cpu).Plan(contraction))};
+                       .contraction = std::move(plan)};
 }
 
 }  // namespace cinn::schedule

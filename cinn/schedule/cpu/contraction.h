@@ -30,10 +30,13 @@ struct ContractionSchedule {
   int row_axis;
   int tile_rows;
   int depth_unroll = 1;  // It divides every count of the last axis.
+  // Whether the steps of an iteration meet the same scalars at different rows, as a filter's do.
+  bool shares_scalars = false;
 
   fusion::Access scalars;
   fusion::Access vectors;
   fusion::Access sums;
+  bool prefetches_sums = false;  // Their lines then arrive while a tile's first run is added up.
   std::optional<Copy> pack_scalars;
   std::optional<Copy> pack_vectors;
   std::optional<Copy> write_out;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/cone.h"
+#include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/long_reductions.h"
 
 namespace cinn::schedule {
@@ -19,8 +21,11 @@ constexpr double kMulAddLatency = 4;
 constexpr double kLoadsPerCycle = 2;
 constexpr double kInstructionsPerCycle = 4;
 constexpr double kLoopInstructions = 3;
+// A core that also runs another thread has no slots to spare, so every instruction takes time.
+constexpr double kSharedCoreCycles = 0.125;
 constexpr double kVectorsPerCycleFromL2 = 0.45;
-constexpr double kBytesPerCycleFromL3 = 8;
+// Of the time to fetch scalars that are read in place. Arithmetic goes on during the rest.
+constexpr double kUnhiddenShare = 0.08;
 constexpr double kRunStartCycles = 24;
 constexpr int64_t kL1WayBytes = 4096;
 constexpr int kUsableL1Ways = 7;
@@ -31,22 +36,25 @@ constexpr double kTransposeCyclesPerVector = 6;
 constexpr double kScatteredCycles = 1.5;
 // A load that no prefetcher foresees waits for memory, though a few do so together.
 constexpr double kUnforeseenLoadCycles = 20;
-constexpr int64_t kMinBlockDepth = 256;
+constexpr int64_t kMinBlockDepth = 64;
+constexpr int64_t kMinDepthOfTallBlocks = 256;
 constexpr int64_t kMaxBlockDepth = 1024;
+constexpr int64_t kMaxBlockWidth = 1024;
 constexpr int64_t kRunDepth = 384;
 // In a long sum, this is about as accurate as adding pairwise.
 constexpr int64_t kRunDepthOfLongSums = 64;
 constexpr int64_t kLongPiece = 2048;
 constexpr int kMaxVectors = 6;
 constexpr int kMaxRows = 14;
-
-double Real(int64_t count) { return static_cast<double>(count); }
+constexpr int kMaxTaps = 7;
+constexpr double kCostOfShape = 0.005;
 
 // Each outer point has tiles of its own. Shows that in the offsets, as they will be in a task.
-fusion::Stage WithTilesOfAllPoints(const fusion::ClosedKernel& kernel, fusion::Stage stage) {
+fusion::Stage WithTilesOfAllPoints(const fusion::ClosedKernel& kernel, fusion::Stage stage,
+                                   TileLayout layout) {
   std::span<const Axis> stacked = kernel.outer;
   std::span<const Axis> interleaved;
-  if (LayoutOfLastAxis(kernel) == TileLayout::kInterleaved) {
+  if (layout == TileLayout::kInterleaved) {
     interleaved = stacked.last(1);
     stacked = stacked.first(stacked.size() - 1);
   }
@@ -63,8 +71,7 @@ Factor Describe(const fusion::ClosedKernel& kernel, const fusion::Stage& stage, 
   const fusion::Stage cone = fusion::ConeOf(stage, value);
   Factor factor{.value = value, .cost = cone.cost()};
   for (const fusion::Access& load : cone.loads()) {
-    const fusion::KernelBuffer& buffer = kernel.buffers[load.buffer];
-    const int64_t bytes = buffer.size * SizeOf(buffer.dtype);
+    const int64_t bytes = BytesOf(kernel.buffers[load.buffer]);
     if (bytes <= factor.source_bytes) continue;
     factor.source = load;
     factor.source_bytes = bytes;
@@ -92,12 +99,15 @@ class Option {
         tile_{.vector_factor = vector_factor, .row_axis = row.id, .column_axis = column.id} {
     const auto fitting = static_cast<int64_t>(std::bit_ceil<uint64_t>(task.at(column.id)));
     tile_.lanes = static_cast<int>(std::min(cpu.vector_bytes / element_bytes_, fitting));
+    tile_.block_width = std::min(task.at(column.id), kMaxBlockWidth);
     // Deep blocks read the scalars in long runs, and revisit the sums less often.
     const int64_t held =
-        task.at(column.id) +
+        tile_.block_width +
         (CanReadDirectly(scalars_) && DepthPitchBytes(scalars_) <= kCacheLineBytes ? 0 : rows_);
-    const int64_t deepest =
-        std::clamp(cpu.l2_bytes / 2 / (held * element_bytes_), kMinBlockDepth, kMaxBlockDepth);
+    // The sums of a few rows are cheap to revisit, and a small block is packed more quickly.
+    const int64_t least = std::clamp(rows_, kMinBlockDepth, kMinDepthOfTallBlocks);
+    const int64_t room = cpu.l2_bytes / (rows_ < kMinDepthOfTallBlocks ? 8 : 4);
+    const int64_t deepest = std::clamp(room / (held * element_bytes_), least, kMaxBlockDepth);
     tile_.block_depth = std::min(depth_, deepest);
   }
 
@@ -115,17 +125,26 @@ class Option {
     return points;
   }
 
+  // How many steps of the last reduced axis bring the scalars of one row to the next; 0 if none do.
+  int64_t WindowStride() const {
+    const Axis& taps = contraction_.reduced.back();
+    if (!CanReadDirectly(scalars_) || taps.count != taps.extent || taps.extent > kMaxTaps) return 0;
+    const int64_t tap = *scalars_.Stride(taps.id);
+    const int64_t row = scalars_.Stride(tile_.row_axis).value_or(0);
+    return tap > 0 && row > 0 && row % tap == 0 && row / tap < taps.extent ? row / tap : 0;
+  }
+
   // One tile through all the depth.
-  double TileCycles(int64_t rows, int64_t vectors) const {
+  double TileCycles(int64_t rows, int64_t vectors, int taps) const {
     if (rows == 0 || vectors == 0) return 0;
     const double products = Real(rows * vectors);
-    const double loads = Real(rows + vectors);
+    const double scalars = taps > 1 ? Real((rows - 1) * window_stride_ + taps) / taps : Real(rows);
+    const double loads = scalars + Real(vectors);
     const double step =
         std::max({products / kMulAddsPerCycle, kMulAddLatency, loads / kLoadsPerCycle,
                   (products + loads + kLoopInstructions) / kInstructionsPerCycle,
                   Real(vectors) / kVectorsPerCycleFromL2});
-    // Between tiles that the multipliers limit, fewer loads are better.
-    return (step + loads / 32) * Real(depth_) +
+    return (step + loads * kSharedCoreCycles) * Real(depth_) +
            (kTileStartCycles + products) * Real(CeilDiv(depth_, RunDepth(contraction_)));
   }
 
@@ -136,27 +155,39 @@ class Option {
     return pitch % kL1WayBytes == 0 ? kUsableL1Ways : kMaxRows;
   }
 
-  double ChooseShape() {
+  // Lowers `best` to the cycles of one plane of rows by columns, if some shape with `taps` can.
+  void TryShapes(int taps, double& best) {
     const int64_t height = task_.at(tile_.row_axis);
     const int64_t width = CeilDiv(task_.at(tile_.column_axis), tile_.lanes);
-    double best = 0;
     for (int vectors = 1; vectors <= std::min<int64_t>(kMaxVectors, width); ++vectors) {
       // The vectors and one scalar need registers too, and so does a product that is not fused.
-      const int free = cpu_.vector_registers - vectors - (cpu_.has_mul_add ? 1 : 2);
+      const int free = cpu_.vector_registers - vectors * taps - (cpu_.has_mul_add ? 1 : 2);
       const int64_t most = std::min<int64_t>({free / vectors, MaxRows(), height});
-      for (int64_t rows = most; rows > 0 && rows + 2 >= most; --rows) {
+      for (int64_t rows = most; rows > 0 && 2 * rows >= most; --rows) {
         const auto band = [&](int64_t count) {
-          return Real(width / vectors) * TileCycles(count, vectors) +
-                 TileCycles(count, width % vectors);
+          return Real(width / vectors) * TileCycles(count, vectors, taps) +
+                 TileCycles(count, width % vectors, taps);
         };
         const double cycles = Real(height / rows) * band(rows) + band(height % rows);
-        if (best > 0 && cycles >= best) continue;
-        best = cycles;
+        // Each further shape of tile is more code to compile.
+        const double shapes = (height % rows == 0 ? 1 : 2) * (width % vectors == 0 ? 1 : 2);
+        const double rating = cycles * (1 + kCostOfShape * (shapes - 1));
+        if (rating >= best) continue;
+        best = rating;
         tile_.rows = static_cast<int>(rows);
         tile_.vectors = vectors;
+        tile_.taps = taps;
       }
     }
-    return best * Real(rows_ / height) * Real(columns_ / task_.at(tile_.column_axis));
+  }
+
+  double ChooseShape() {
+    double best = std::numeric_limits<double>::infinity();
+    TryShapes(1, best);
+    window_stride_ = WindowStride();
+    if (window_stride_ > 0) TryShapes(static_cast<int>(contraction_.reduced.back().extent), best);
+    return best * Real(rows_ / task_.at(tile_.row_axis)) *
+           Real(columns_ / task_.at(tile_.column_axis));
   }
 
   bool CanReadDirectly(const Factor& factor) const {
@@ -206,7 +237,7 @@ class Option {
       if (factor.Stride(axis.id) == 1)
         run = task_.at(axis.id) < axis.extent ? task_.at(axis.id) : run;
     }
-    return bytes * (1 - first_reads) / kBytesPerCycleFromL3 +
+    return bytes * (1 - first_reads) / kBytesPerCycle +
            bytes / Real(run * element_bytes_) * kRunStartCycles;
   }
 
@@ -219,7 +250,7 @@ class Option {
                                       columns_ * depth_, arithmetic);
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
-    tile_.held_bytes += width * tile_.block_depth * element_bytes_;
+    tile_.held_bytes += tile_.block_width * tile_.block_depth * element_bytes_;
     return (tile_.packs_vectors ? packing : loss) + FetchCycles(vectors_, scalars_);
   }
 
@@ -227,10 +258,11 @@ class Option {
     const Axis& deepest = contraction_.reduced.back();
     const double packing = PackCycles(scalars_, deepest.id, deepest.extent) * Real(rows_ * depth_);
     const double loss = DirectLoss(scalars_, kCacheLineBytes, rows_ * depth_, arithmetic);
-    tile_.packs_scalars =
-        !CanReadDirectly(scalars_) || !scalars_.Stride(tile_.row_axis) || packing < loss;
+    tile_.packs_scalars = !CanReadDirectly(scalars_) || !scalars_.Stride(tile_.row_axis) ||
+                          (tile_.taps == 1 && packing < loss);
     if (tile_.packs_scalars) tile_.held_bytes += rows_ * tile_.block_depth * element_bytes_;
-    return (tile_.packs_scalars ? packing : loss) + FetchCycles(scalars_, vectors_);
+    const double fetching = FetchCycles(scalars_, vectors_);
+    return tile_.packs_scalars ? packing + fetching : loss + kUnhiddenShare * fetching;
   }
 
   double PlanSums() {
@@ -254,6 +286,7 @@ class Option {
   int64_t depth_;
   int64_t rows_;     // In a task, along all axes of the scalars.
   int64_t columns_;  // Likewise, of the vectors.
+  int64_t window_stride_ = 0;
   RegisterTile tile_;
 };
 
@@ -264,9 +297,10 @@ std::optional<int64_t> Factor::Stride(int axis) const {
   return source->offset.Stride(axis);
 }
 
-Contraction::Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel)
+Contraction::Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel,
+                         TileLayout layout)
     : reduced(in_kernel.reduced) {
-  const fusion::Stage stage = WithTilesOfAllPoints(kernel, in_kernel);
+  const fusion::Stage stage = WithTilesOfAllPoints(kernel, in_kernel, layout);
   result = stage.results.front();
   dtype = stage.values[result.value].dtype;
   const std::vector<int>& operands =
@@ -301,21 +335,6 @@ double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage
                         const CpuInfo& cpu) {
   const int lanes = cpu.vector_bytes / SizeOf(stage.values[stage.results.front().value].dtype);
   return Real(NumPoints(kernel.outer)) * Real(NumPoints(stage.loops())) / lanes / kMulAddsPerCycle;
-}
-
-TileLayout LayoutOfLastAxis(const fusion::ClosedKernel& kernel) {
-  if (kernel.outer.empty()) return TileLayout::kStacked;
-  int64_t largest = 0;
-  bool is_contiguous = false;
-  for (const fusion::Stage& stage : kernel.stages) {
-    for (const fusion::Result& result : stage.results) {
-      const auto& [buffer, offset] = result.destination;
-      if (kernel.IsTile(buffer) || kernel.buffers[buffer].size < largest) continue;
-      largest = kernel.buffers[buffer].size;
-      is_contiguous = offset.Stride(kernel.outer.back().id) == 1;
-    }
-  }
-  return is_contiguous ? TileLayout::kInterleaved : TileLayout::kStacked;
 }
 
 int64_t RunDepth(const Contraction& contraction) {

@@ -26,7 +26,9 @@ struct Factor {
 
 // A contraction stage by the roles of its axes, the kernel's outer ones included.
 struct Contraction {
-  Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel);
+  // `layout` is what tiles will have along the last outer axis.
+  Contraction(const fusion::ClosedKernel& kernel, const fusion::Stage& in_kernel,
+              TileLayout layout);
 
   std::array<Factor, 2> factors;
   std::vector<fusion::Axis> batch;
@@ -45,6 +47,10 @@ struct RegisterTile {
   int rows;
   int vectors;  // In each row.
   int lanes;
+  // If above 1, all of the last reduced axis, along which each scalar serves several rows. The
+  // vectors of all its steps are then in registers together.
+  int taps = 1;
+  int64_t block_width;  // How many points of the column axis are in the cache together.
   int64_t block_depth;  // How many terms of each sum are in the cache together.
   // Whether a block of the factor is first copied to a tile, in the order in which it is used.
   bool packs_scalars;
@@ -62,9 +68,6 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
 // The least that the arithmetic of all tasks can take.
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,
                         const CpuInfo& cpu);
-
-// Tiles follow the order of the largest result, as far as the last outer axis decides it.
-TileLayout LayoutOfLastAxis(const fusion::ClosedKernel& kernel);
 
 // Sums stay in registers for a run of at most so many terms, which bounds their rounding error.
 int64_t RunDepth(const Contraction& contraction);

@@ -8,6 +8,7 @@
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
 #include "cinn/schedule/cpu/contraction_model.h"
+#include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/long_reductions.h"
 #include "cinn/schedule/pieces.h"
 
@@ -22,22 +23,16 @@ using fusion::Stage;
 // The numbers of rows, and of columns, that are tried for a task.
 constexpr int64_t kSides[] = {16, 32, 64, 128, 192, 256, 384, 512, 1024};
 
-// The machine that tasks are cut for has this many cores. A slightly slower cut is preferred if it
-// would also keep many more busy.
-constexpr int64_t kCores = 4;
+// A slightly slower cut is preferred if it would also keep many more cores busy.
 constexpr double kManyCores = 64;
 constexpr double kWeightOfManyCores = 0.15;
-constexpr double kForkCycles = 12000;
 
-constexpr double kBytesPerCycle = 8;
 constexpr double kRunStartCycles = 32;
 // A product and an addition with no reuse in registers.
 constexpr double kPlainCyclesPerVector = 3;
 
 constexpr int64_t kMinSplitPiece = 1024;
 constexpr int64_t kMaxSplitPieces = 32;
-
-double Real(int64_t count) { return static_cast<double>(count); }
 
 // The length of equal pieces of at most about `longest`, in whole tiles where it is that long.
 int64_t PieceLength(int64_t extent, int64_t longest, const CpuInfo& cpu) {
@@ -47,17 +42,24 @@ int64_t PieceLength(int64_t extent, int64_t longest, const CpuInfo& cpu) {
   return std::min(extent, longest >= kSides[0] ? RoundUp(length, granule) : length);
 }
 
+struct Blocking {
+  TaskExtents task;
+  TileLayout layout;
+  BlockedCost cost;
+};
+
 class Search {
  public:
-  Search(const ClosedKernel& kernel, const CpuInfo& cpu) : kernel_(kernel), cpu_(cpu) {
+  Search(const ClosedKernel& kernel, TileLayout layout, const CpuInfo& cpu)
+      : kernel_(kernel), layout_(layout), cpu_(cpu) {
     for (const Stage& stage : kernel.stages) {
       for (const Axis& axis : stage.inner) least_[axis.id] = axis.extent;
-      if (stage.is_contraction) contractions_.emplace_back(kernel, stage);
+      if (stage.is_contraction) contractions_.emplace_back(kernel, stage, layout);
     }
     for (const Axis& axis : kernel.outer) least_[axis.id] = 1;
   }
 
-  std::pair<TaskExtents, BlockedCost> Best() const {
+  Blocking Best() const {
     std::set<TaskExtents> options;
     const auto& [left, right] = contractions_.front().factors;
     for (const int64_t rows : kSides) {
@@ -68,12 +70,12 @@ class Search {
         options.insert(std::move(task));
       }
     }
-    std::pair<TaskExtents, BlockedCost> best;
+    Blocking best;
     const double first_reads = FirstReadCycles();
     for (const TaskExtents& task : options) {
       const double cycles = TaskCycles(task) * WholeTasks(task) + first_reads;
       const double time = Time(cycles, task);
-      if (best.second.time == 0 || time < best.second.time) best = {task, {cycles, time}};
+      if (best.cost.time == 0 || time < best.cost.time) best = {task, layout_, {cycles, time}};
     }
     return best;
   }
@@ -101,7 +103,8 @@ class Search {
     int64_t tasks = 1;
     for (const Axis& axis : kernel_.outer) tasks *= CeilDiv(axis.extent, task.at(axis.id));
     const double each = cycles / WholeTasks(task);
-    const double on_few = std::min(each * Real(CeilDiv(tasks, kCores)), cycles / kCores + each / 3);
+    const double on_few =
+        std::min(each * Real(CeilDiv(tasks, int64_t{kCores})), cycles / kCores + each / 3);
     const double on_many = std::max(each, cycles / kManyCores);
     return std::min(cycles, on_few + kWeightOfManyCores * on_many + kForkCycles);
   }
@@ -117,7 +120,7 @@ class Search {
     double bytes = 0;
     for (fusion::BufferId id = 0; id < kernel_.buffers.size(); ++id) {
       if (kernel_.ResultIn(id) != nullptr && kernel_.Loads(id)) continue;
-      bytes += Real(kernel_.buffers[id].size * SizeOf(kernel_.buffers[id].dtype));
+      bytes += Real(BytesOf(kernel_.buffers[id]));
     }
     return bytes / kBytesPerCycle;
   }
@@ -143,7 +146,7 @@ class Search {
   double TaskCycles(const TaskExtents& task) const {
     const double points = Real(OuterPointsIn(task));
     double cycles = 0;
-    double passed_bytes = 0;  // From stage to stage.
+    double passed_bytes = 0;  // From stage to stage, each of which overwrites the last.
     int64_t held_bytes = 0;
     auto contraction = contractions_.begin();
     for (const Stage& stage : kernel_.stages) {
@@ -151,7 +154,7 @@ class Search {
       const double vectors =
           points * Real(NumPoints(stage.loops()) * element_bytes) / cpu_.vector_bytes;
       const double result_bytes = points * Real(NumPoints(stage.inner) * element_bytes);
-      if (&stage != &kernel_.stages.back()) passed_bytes += result_bytes;
+      if (&stage != &kernel_.stages.back()) passed_bytes = std::max(passed_bytes, result_bytes);
       if (!stage.is_contraction) {
         cycles += vectors * stage.cost() / 2;
       } else if (const auto tile = ChooseRegisterTile(*contraction++, task, cpu_)) {
@@ -169,10 +172,47 @@ class Search {
   }
 
   const ClosedKernel& kernel_;
+  TileLayout layout_;
   const CpuInfo& cpu_;
   std::vector<Contraction> contractions_;
   TaskExtents least_;
 };
+
+// Tiles follow the order of the largest result, as far as the last outer axis decides it.
+TileLayout LayoutOfResults(const ClosedKernel& kernel) {
+  int64_t largest = 0;
+  bool is_contiguous = false;
+  for (const Stage& stage : kernel.stages) {
+    for (const fusion::Result& result : stage.results) {
+      const auto& [buffer, offset] = result.destination;
+      if (kernel.IsTile(buffer) || kernel.buffers[buffer].size < largest) continue;
+      largest = kernel.buffers[buffer].size;
+      is_contiguous = offset.Stride(kernel.outer.back().id) == 1;
+    }
+  }
+  return is_contiguous ? TileLayout::kInterleaved : TileLayout::kStacked;
+}
+
+// Whether the stages that do not contract could all have their vectors along the last outer axis.
+bool CanInterleave(const ClosedKernel& kernel) {
+  const int last = kernel.outer.back().id;
+  const auto is_suitable = [&](const fusion::TypedAccess& access) {
+    return !access.is_gathered && access.offset.IsLinearIn(last) &&
+           std::abs(access.offset.Stride(last)) <= 1;
+  };
+  return std::ranges::all_of(kernel.stages, [&](const Stage& stage) {
+    return stage.is_contraction || std::ranges::all_of(stage.accesses(), is_suitable);
+  });
+}
+
+// The layouts of tiles along the last outer axis that are worth a search.
+std::vector<TileLayout> LayoutsOf(const ClosedKernel& kernel) {
+  if (kernel.outer.empty()) return {TileLayout::kStacked};
+  const TileLayout layout = LayoutOfResults(kernel);
+  const bool is_chain = std::ranges::count_if(kernel.stages, &Stage::is_contraction) > 1;
+  if (layout == TileLayout::kInterleaved || !is_chain || !CanInterleave(kernel)) return {layout};
+  return {layout, TileLayout::kInterleaved};
+}
 
 }  // namespace
 
@@ -181,9 +221,13 @@ bool HasContraction(const fusion::Kernel& kernel) {
 }
 
 BlockedCost BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
-  const auto [task, cost] = Search(kernel, cpu).Best();
+  std::optional<Blocking> best;
+  for (const TileLayout layout : LayoutsOf(kernel)) {
+    Blocking blocking = Search(kernel, layout, cpu).Best();
+    if (!best || blocking.cost.time < best->cost.time) best = std::move(blocking);
+  }
+  auto [task, layout, cost] = std::move(*best);
   const std::vector<Axis> outer = kernel.outer;
-  TileLayout layout = LayoutOfLastAxis(kernel);
   for (const Axis& axis : std::views::reverse(outer)) {
     const int64_t length = task.at(axis.id);
     if (length > 1) MovePiecesInward(kernel, axis.id, length, layout);

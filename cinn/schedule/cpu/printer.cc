@@ -40,7 +40,9 @@ void Print(std::ostream& out, std::string_view purpose, const std::optional<Copy
 
 void Print(std::ostream& out, const ContractionSchedule& plan) {
   out << "    " << plan.tile_rows << " rows along i" << plan.row_axis << ", in blocks of "
-      << fusion::NumPoints(plan.runs) << " runs of " << fusion::NumPoints(plan.depth) << " terms\n";
+      << fusion::NumPoints(plan.runs) << " runs of " << fusion::NumPoints(plan.depth) << " terms";
+  if (plan.shares_scalars) out << ", of which " << plan.depth_unroll << " share their scalars";
+  out << "\n";
   Print(out, "packs the scalars", plan.pack_scalars);
   Print(out, "packs the vectors", plan.pack_vectors);
   Print(out, "copies the sums", plan.write_out);

@@ -7,6 +7,9 @@
 #include "cinn/schedule/cpu/contraction.h"
 #include "cinn/schedule/cpu/contraction_model.h"
 #include "cinn/schedule/cpu/contraction_tasks.h"
+#include "cinn/schedule/cpu/demand.h"
+#include "cinn/schedule/cpu/machine_model.h"
+#include "cinn/schedule/cpu/tile_reuse.h"
 #include "cinn/schedule/cpu/tiling.h"
 #include "cinn/schedule/cpu/traffic.h"
 #include "cinn/schedule/cpu/transpose.h"
@@ -21,10 +24,6 @@ using fusion::NumPoints;
 
 constexpr double kInstructionsPerCycle = 2;
 constexpr double kClearGain = 0.95;
-
-// The model's machine: how many cores it has, and what it costs to set them to work.
-constexpr double kCores = 4;
-constexpr double kForkCycles = 12000;
 
 // Enough for the threads to finish at about the same time.
 constexpr int64_t kEnoughTasks = 16;
@@ -51,7 +50,7 @@ struct Candidate {
 
   int64_t tasks() const { return NumPoints(schedule.kernel.outer); }
   double TimeWith(int64_t tasks) const {
-    const double cores = std::min(kCores, static_cast<double>(tasks));
+    const double cores = Real(std::min<int64_t>(kCores, tasks));
     return std::min(schedule.cycles, schedule.cycles / cores + kForkCycles);
   }
 };
@@ -97,7 +96,7 @@ std::vector<Candidate> Candidates(const ClosedKernel& kernel, int64_t min_tasks,
     ClosedKernel tiled = kernel;
     TileForVectors(tiled, axis.id, min_tasks, cpu);
     BatchTasks(tiled, kernel.next_axis, cpu);
-    candidates.push_back(Complete(std::move(tiled), {}, cpu));
+    candidates.push_back(Complete(tiled, {}, cpu));
 
     ClosedKernel staged = kernel;
     std::vector<VectorizedStage> copies = StageTransposedOperands(staged, axis.id, cpu);
@@ -128,7 +127,7 @@ bool LacksTasks(const Candidate& candidate) {
 // Gives up long runs for more tasks where that is quicker.
 Candidate Quickest(const ClosedKernel& kernel, Candidate least_work, const CpuInfo& cpu) {
   if (!LacksTasks(least_work)) return least_work;
-  std::vector<Candidate> candidates = Candidates(kernel, static_cast<int64_t>(kCores), cpu);
+  std::vector<Candidate> candidates = Candidates(kernel, kCores, cpu);
   candidates.push_back(std::move(least_work));
   return Best(std::move(candidates),
               [](const Candidate& one) { return one.TimeWith(one.tasks()); });
@@ -153,6 +152,7 @@ std::optional<Candidate> PlainSumsBelow(double cycles, const ClosedKernel& kerne
 }
 
 Candidate CompleteBlocks(ClosedKernel kernel, double cycles, const CpuInfo& cpu) {
+  OverwriteSpentTiles(kernel);
   Candidate candidate{.schedule = {.cycles = cycles}, .traffic = MeasureTraffic(kernel, cpu)};
   for (size_t position = 0; position < kernel.stages.size(); ++position) {
     fusion::Stage& stage = kernel.stages[position];
@@ -165,7 +165,15 @@ Candidate CompleteBlocks(ClosedKernel kernel, double cycles, const CpuInfo& cpu)
   return candidate;
 }
 
+Candidate OnDemand(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  ClosedKernel blocked = WithoutFirstStage(kernel);
+  const double cycles = BlockForContractions(blocked, cpu).cycles;
+  PrependDemanded(kernel.stages.front(), blocked);
+  return CompleteBlocks(std::move(blocked), cycles, cpu);
+}
+
 Candidate BestCandidate(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  if (kernel.stages.front().is_on_demand) return OnDemand(kernel, cpu);
   if (!HasContraction(kernel)) return Quickest(kernel, LeastWork(kernel, cpu), cpu);
   ClosedKernel blocked = kernel;
   const double cycles = BlockForContractions(blocked, cpu).cycles;
@@ -183,7 +191,7 @@ std::optional<fusion::Split> SplitFor(const ClosedKernel& kernel, const Candidat
 }
 
 std::string_view DrawbackOf(const Candidate& candidate, int64_t tasks) {
-  if (static_cast<double>(tasks) < kCores) return "have too few independent pieces for the threads";
+  if (tasks < kCores) return "have too few independent pieces for the threads";
   if (candidate.is_scattered) return "have operands that are contiguous along different axes";
   if (candidate.traffic.has_short_runs) return "go through memory in short runs";
   return "take longer than the two apart";
@@ -234,6 +242,23 @@ fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) 
   if (!split) best = Quickest(kernel, std::move(best), cpu);
   const int64_t tasks = best.tasks() * PiecesOf(kernel, split);
   return {best.TimeWith(tasks), DrawbackOf(best, tasks)};
+}
+
+bool GainsOnDemand(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  if (!DemandsBoxes(kernel)) return false;
+  const ClosedKernel consumer = WithoutFirstStage(kernel);
+  ClosedKernel blocked = consumer;
+  if (PlainSumsBelow(BlockForContractions(blocked, cpu).cycles, consumer, cpu)) return false;
+  const fusion::Stage& producer = kernel.stages.front();
+  PrependDemanded(producer, blocked);
+
+  const fusion::BufferId passed = producer.results.front().destination.buffer;
+  const double stored_bytes = Real(BytesOf(kernel.buffers[passed]));
+  const double tile_bytes = Real(BytesOf(blocked.buffers[passed]));
+  const double repeated_bytes = tile_bytes * Real(NumPoints(blocked.outer)) - stored_bytes;
+  const double repeating =
+      repeated_bytes / cpu.vector_bytes * producer.cost() / kInstructionsPerCycle;
+  return tile_bytes <= Real(cpu.l2_bytes / 3) && repeating < 2 * stored_bytes / kBytesPerCycle;
 }
 
 std::optional<fusion::Split> ChooseSplit(const ClosedKernel& kernel, const CpuInfo& cpu) {

@@ -57,6 +57,9 @@ fusion::Estimate EstimateKernel(const fusion::ClosedKernel& kernel, const CpuInf
 // How to cut a reduction that has too few results to keep the threads busy.
 std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel, const CpuInfo& cpu);
 
+// Whether the first stage, which is on demand, is quicker there than as a kernel of its own.
+bool GainsOnDemand(const fusion::ClosedKernel& kernel, const CpuInfo& cpu);
+
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule);
 
 }  // namespace cinn::schedule

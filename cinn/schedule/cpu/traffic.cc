@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cinn/schedule/cpu/machine_model.h"
+
 namespace cinn::schedule {
 namespace {
 
@@ -10,9 +12,6 @@ using fusion::Axis;
 using fusion::ClosedKernel;
 using fusion::Stage;
 using fusion::TypedAccess;
-
-// Between the rates of the last-level cache and of memory, for one core.
-constexpr double kBytesPerCycle = 8;
 
 // Starting a run elsewhere in memory costs as much as this many bytes of a run in progress.
 constexpr double kRunStartBytes = 256;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
+#include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/tiling.h"
 #include "cinn/schedule/transposed_operands.h"
 
@@ -19,11 +21,9 @@ using fusion::Stage;
 constexpr int64_t kReadRunBytes = 1024;
 constexpr int64_t kWriteRun = 256;
 
-// A block takes this many registers.
-constexpr int kMaxBlockSide = 16;
-
-// Below this, shuffles of whole rows do better.
-constexpr int64_t kMinExtent = 6;
+// Longer rows fill the vectors themselves, unless their terms must be added in order.
+constexpr int64_t kMaxShortRow = 32;
+constexpr int64_t kMaxOrderedRow = 4096;
 
 VectorizedStage ScheduleCopy(const Stage& copy, const CpuInfo& cpu) {
   const int side = std::min(kMaxBlockSide, cpu.vector_bytes / SizeOf(copy.values.front().dtype));
@@ -63,13 +63,52 @@ std::vector<VectorizedStage> StageAll(ClosedKernel& kernel, const std::vector<Op
   return schedules;
 }
 
+bool HasShortRows(const Stage& stage) {
+  if (stage.reduced.size() != 1 || stage.inner.size() != 1) return false;
+  const Axis& row = stage.reduced.front();
+  return row.count == row.extent && row.extent >= kMinTransposedExtent &&
+         row.extent <= (stage.is_ordered ? kMaxOrderedRow : kMaxShortRow);
+}
+
 }  // namespace
+
+bool StageShortRows(ClosedKernel& kernel) {
+  std::vector<Stage> copies;
+  std::map<std::tuple<fusion::BufferId, Index, int64_t>, fusion::BufferId> tiles;
+  for (size_t position = 0; position < kernel.stages.size(); ++position) {
+    Stage& stage = kernel.stages[position];
+    if (!HasShortRows(stage)) continue;
+    const Axis& along = stage.reduced.front();
+    const Axis& across = stage.inner.front();
+    for (size_t value = 0; value < stage.values.size(); ++value) {
+      auto* load = std::get_if<fusion::Access>(&stage.values[value].kind);
+      if (load == nullptr ||
+          kernel.buffers[load->buffer].role != fusion::KernelBuffer::Role::kInput ||
+          !load->offset.IsLinearIn(along.id) || load->offset.Stride(along.id) != 1 ||
+          load->offset.Stride(across.id) < along.extent) {
+        continue;
+      }
+      const auto [tile, is_new] = tiles.try_emplace(
+          {load->buffer, load->offset - along.variable(), along.extent}, kernel.buffers.size());
+      if (is_new) {
+        const Operand operand{position, value, stage.values[value].dtype};
+        copies.push_back(
+            RedirectToTile(kernel, operand, along, across, {along.extent, across.extent}));
+      } else {
+        *load = {tile->second, along.variable() * across.extent + across.variable()};
+      }
+    }
+  }
+  kernel.stages.insert(kernel.stages.begin(), copies.begin(), copies.end());
+  return !copies.empty();
+}
 
 std::vector<VectorizedStage> StageTransposedOperands(ClosedKernel& kernel, int vector_axis,
                                                      const CpuInfo& cpu) {
-  if (fusion::FindAxis(kernel.outer, vector_axis)->extent < kMinExtent) return {};
+  if (fusion::FindAxis(kernel.outer, vector_axis)->extent < kMinTransposedExtent) return {};
   for (const Axis& along : kernel.outer) {
-    if (along.id == vector_axis || along.extent < kMinExtent || !CanMoveInward(kernel, along.id)) {
+    if (along.id == vector_axis || along.extent < kMinTransposedExtent ||
+        !CanMoveInward(kernel, along.id)) {
       continue;
     }
     const std::vector<Operand> operands = FindTransposed(kernel, along.id, vector_axis);

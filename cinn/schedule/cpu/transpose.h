@@ -12,4 +12,8 @@ namespace cinn::schedule {
 std::vector<VectorizedStage> StageTransposedOperands(fusion::ClosedKernel& kernel, int vector_axis,
                                                      const CpuInfo& cpu);
 
+// For a kernel that has been tiled along one axis: makes the reductions that run along short
+// rows of an input read a transposed copy, so that each lane can be a row. False if there are none.
+bool StageShortRows(fusion::ClosedKernel& kernel);
+
 }  // namespace cinn::schedule

@@ -86,6 +86,27 @@ def test_convolutions_with_an_epilogue(name, layout, stride, dtype):
     check(program, x, w, tolerance=EQUAL)
 
 
+# The input's shape, the filters', and options. Tasks are uneven bands of rows, or several images.
+PADDED = {
+    "bands": ([2, 24, 61, 45], [32, 24, 3, 3], {"paddings": [1, 1]}),
+    "strided_bands": ([1, 3, 203, 97], [16, 3, 7, 7], {"paddings": [3, 3], "strides": [2, 2]}),
+    "dilated": ([2, 16, 53, 38], [16, 16, 3, 5], {"paddings": [4, 1], "dilations": [3, 2]}),
+    "images": ([37, 8, 6, 5], [32, 8, 2, 3], {"paddings": [1, 2]}),
+}
+
+
+@pytest.mark.parametrize("name", PADDED)
+def test_each_task_pads_the_part_that_it_reads(name):
+    x_shape, w_shape, options = PADDED[name]
+
+    def program(b, x, w):
+        return b.relu(b.conv2d(b.abs(x), w, **options))
+
+    x, w = whole_numbers(x_shape), whole_numbers(w_shape, seed=1)
+    check(program, x, w, tolerance=EQUAL)
+    assert compile_program(program, x, w).workspace_bytes == 0
+
+
 def test_results_do_not_depend_on_the_number_of_threads():
     rng = np.random.default_rng(0)
     x, y = rng.standard_normal((2, 301, 9001), np.float32)
@@ -142,7 +163,9 @@ def test_product_of_a_fused_operand_stays_in_register_tiles():
     assert ": contraction" in cinn.explain(program, **signature, stage="schedule")
 
 
-@pytest.mark.parametrize("shape", [(8, 128, 32), (12, 512, 64), (3, 1000, 80)])
+@pytest.mark.parametrize(
+    "shape", [(8, 128, 32), (12, 512, 64), (3, 1000, 80), (4, 4099, 64), (1, 65536, 128)]
+)
 def test_attention_scores_never_reach_memory(shape):
     def attention(b, q, k, v):
         return b.matmul(b.softmax(b.matmul(q, k, transpose_y=True, alpha=0.125)), v)
@@ -150,3 +173,17 @@ def test_attention_scores_never_reach_memory(shape):
     executable = compile_program(attention, *3 * [unallocated(*shape)])
     assert executable.num_kernels == 1
     assert executable.workspace_bytes == 0
+
+
+@pytest.mark.parametrize(("queries", "keys"), [(131, 301), (45, 2309)])
+@pytest.mark.parametrize("has_mask", [False, True])
+def test_products_chained_through_row_reductions(queries, keys, has_mask):
+    def program(b, q, k, v, mask):
+        scores = b.matmul(q, k, transpose_y=True)
+        scores = b.add(scores, mask) if has_mask else scores
+        gaps = b.subtract(b.reduce_max(scores, [2], keepdim=True), scores)
+        return b.matmul(b.multiply(gaps, b.reduce_min(scores, [2], keepdim=True)), v)
+
+    shapes = [(3, queries, 9), (3, keys, 9), (3, keys, 21), (queries, keys)]
+    arrays = [whole_numbers(shape, seed=seed) for seed, shape in enumerate(shapes)]
+    check(program, *arrays, tolerance=EQUAL)

@@ -1,0 +1,28 @@
+// The machine that the host's cost models assume. It is the same everywhere, so that results do not
+// depend on the number of threads.
+#pragma once
+
+#include <cstdint>
+
+#include "cinn/fusion/closed_kernel.h"
+
+namespace cinn::schedule {
+
+inline constexpr int kCores = 4;
+// What it costs to set them to work.
+inline constexpr double kForkCycles = 12000;
+// Between the rates of the last-level cache and of memory, for one core.
+inline constexpr double kBytesPerCycle = 8;
+
+// A square block that is transposed takes this many registers.
+inline constexpr int kMaxBlockSide = 16;
+// Below this, shuffles of whole rows do better than a transposition.
+inline constexpr int64_t kMinTransposedExtent = 6;
+
+inline double Real(int64_t count) { return static_cast<double>(count); }
+
+inline int64_t BytesOf(const fusion::KernelBuffer& buffer) {
+  return buffer.size * SizeOf(buffer.dtype);
+}
+
+}  // namespace cinn::schedule
