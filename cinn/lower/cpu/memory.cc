@@ -28,11 +28,35 @@ std::vector<int> PositionsIn(const LanePattern& pattern, int64_t start, int lane
   return positions;
 }
 
+// In an output, another thread could be writing those elements.
+bool CanReadBetweenLanes(const ir::Buffer& source) {
+  return source.role != ir::Buffer::Role::kOutput;
+}
+
+// If the lanes are one field of neighbouring records, the vectors that hold exactly those records.
+// The loads of the other fields then find the same ones.
+std::optional<std::vector<int64_t>> WholeRecords(const ir::Buffer& source,
+                                                 const LanePattern& pattern, int lanes) {
+  const int64_t fields = pattern.distances[1];
+  if (!CanReadBetweenLanes(source) || pattern.distances.size() != lanes || fields < 2 ||
+      source.size % fields != 0) {
+    return std::nullopt;
+  }
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (pattern.distances[lane] != lane * fields) return std::nullopt;
+  }
+  const Index field = pattern.base % fields;
+  if (!field.is_constant()) return std::nullopt;
+  std::vector<int64_t> starts(fields);
+  for (int64_t window = 0; window < fields; ++window)
+    starts[window] = window * lanes - field.constant();
+  return starts;
+}
+
 // Where a whole vector can be read in place of the window at `start`.
 std::optional<int64_t> WholeWindowStart(const ir::Buffer& source, const LanePattern& pattern,
                                         int64_t start, int lanes, const CpuInfo& cpu) {
-  // Another thread could be writing the elements between the lanes.
-  if (source.role != ir::Buffer::Role::kInput) return std::nullopt;
+  if (!CanReadBetweenLanes(source)) return std::nullopt;
   if (pattern.base.range().max + start + lanes <= source.size) return start;
   if (SizeOf(source.dtype) >= cpu.min_masked_bytes) return std::nullopt;
   // A mask would cost an instruction for each element. What lies between two lanes is readable.
@@ -44,10 +68,12 @@ std::optional<int64_t> WholeWindowStart(const ir::Buffer& source, const LanePatt
 
 ir::Value LoadWindows(ir::Builder& builder, int buffer, const LanePattern& pattern,
                       const std::vector<int64_t>& starts, int lanes, const CpuInfo& cpu) {
+  const auto records = WholeRecords(builder.buffer(buffer), pattern, lanes);
   std::optional<ir::Value> gathered;
   std::vector<int> picks(lanes, 0);  // Where each lane is in `gathered`.
-  for (const int64_t wanted : starts) {
-    const auto whole_start = WholeWindowStart(builder.buffer(buffer), pattern, wanted, lanes, cpu);
+  for (const int64_t wanted : records.value_or(starts)) {
+    const auto whole_start =
+        records ? wanted : WholeWindowStart(builder.buffer(buffer), pattern, wanted, lanes, cpu);
     const int64_t start = whole_start.value_or(wanted);
     const std::vector<int> positions = PositionsIn(pattern, start, lanes);
     const Index first = pattern.base + start;

@@ -21,7 +21,7 @@ constexpr int64_t kMaxRowsInRegisters = 16;
 constexpr int64_t kMaxRowLength = 8192;
 
 // Bounds the code of a body that handles several rows at once.
-constexpr int kMaxUnrolledCost = 128;
+constexpr int kMaxUnrolledCost = 160;
 constexpr int kMaxUnrolledRows = 8;
 
 void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& schedule) {

@@ -9,6 +9,7 @@
 #include "cinn/schedule/cpu/contraction_tasks.h"
 #include "cinn/schedule/cpu/demand.h"
 #include "cinn/schedule/cpu/machine_model.h"
+#include "cinn/schedule/cpu/short_reductions.h"
 #include "cinn/schedule/cpu/tile_reuse.h"
 #include "cinn/schedule/cpu/tiling.h"
 #include "cinn/schedule/cpu/traffic.h"
@@ -97,6 +98,7 @@ std::vector<Candidate> Candidates(const ClosedKernel& kernel, int64_t min_tasks,
     TileForVectors(tiled, axis.id, min_tasks, cpu);
     BatchTasks(tiled, kernel.next_axis, cpu);
     candidates.push_back(Complete(tiled, {}, cpu));
+    if (StageShortRows(tiled)) candidates.push_back(Complete(std::move(tiled), {}, cpu));
 
     ClosedKernel staged = kernel;
     std::vector<VectorizedStage> copies = StageTransposedOperands(staged, axis.id, cpu);
@@ -230,6 +232,7 @@ fusion::Estimate EstimateContractions(const ClosedKernel& kernel, const CpuInfo&
 
 Schedule ScheduleKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
   Candidate best = BestCandidate(kernel, cpu);
+  WriteOutShortReductions(best.schedule, cpu);
   AddCacheHints(best.schedule, best.traffic, cpu);
   return std::move(best.schedule);
 }

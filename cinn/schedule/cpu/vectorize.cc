@@ -7,6 +7,7 @@
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
 #include "cinn/schedule/cpu/lane_pattern.h"
+#include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/reduction.h"
 
 namespace cinn::schedule {
@@ -26,6 +27,8 @@ constexpr double kCheckCost = 6;
 
 // Bounds the code of a loop body that is unrolled so that its shuffles become constant.
 constexpr int kMaxUnrolledCost = 256;
+// A transposition repeats its code for each row of a block.
+constexpr int kMaxTransposedCost = 20;
 
 // A 64-bit integer is usually an index or a counter. Two registers for it cost less than halving
 // the lanes of everything else, and hide the latency of its products.
@@ -167,6 +170,7 @@ class Search {
   void TryEachLoop() {
     const std::vector<Axis> loops = stage_.loops();
     for (const Axis& axis : stage_.is_ordered ? stage_.inner : loops) {
+      if (DecidesACount(axis)) continue;
       const auto lanes = std::min<uint64_t>(NativeLanes(stage_, {axis.id}, cpu_),
                                             std::bit_ceil<uint64_t>(axis.extent));
       Consider(Option(stage_, axis, static_cast<int>(lanes), 1, cpu_).Evaluate());
@@ -179,9 +183,9 @@ class Search {
   // A loop that is shorter than a few vectors wastes lanes. Joined with another it fills them.
   void TryJoins(const std::vector<Axis>& axes, int spare_axis) {
     for (const Axis& minor : axes) {
-      if (minor.count != minor.extent) continue;
+      if (minor.count != minor.extent || DecidesACount(minor)) continue;
       for (const Axis& major : axes) {
-        if (major.id == minor.id || !IsRowOf(major, minor)) continue;
+        if (major.id == minor.id || DecidesACount(major) || !IsRowOf(major, minor)) continue;
         const int lanes = NativeLanes(stage_, {major.id, minor.id}, cpu_);
         const int64_t period = minor.extent / std::gcd<int64_t>(minor.extent, lanes);
         if (minor.extent % lanes == 0) continue;
@@ -199,12 +203,54 @@ class Search {
     }
   }
 
+  // For a stage that reads along one of its two loops, and writes its one result along the other.
+  void TryTransposing() {
+    if (stage_.inner.size() != 2 || !stage_.reduced.empty() || stage_.results.size() != 1 ||
+        stage_.num_conditions() > 0 || stage_.cost() > kMaxTransposedCost) {
+      return;
+    }
+    const fusion::Result& result = stage_.results.front();
+    Stage turned = stage_;
+    Axis& along = turned.inner.front();
+    Axis& across = turned.inner.back();
+    if (result.destination.offset.Stride(across.id) != 1) std::swap(along, across);
+    const auto suits = [&](const fusion::TypedAccess& access) {
+      const int axis = access.is_store ? across.id : along.id;
+      const int64_t stride = access.offset.Stride(axis);
+      return !access.is_gathered && access.offset.IsLinearIn(axis) &&
+             (stride == 1 || (stride == 0 && !access.is_store));
+    };
+    if (std::min(along.extent, across.extent) < kMinTransposedExtent || DecidesACount(along) ||
+        DecidesACount(across) || !std::ranges::all_of(stage_.accesses(), suits)) {
+      return;
+    }
+    const int side = std::min(kMaxBlockSide, NativeLanes(stage_, {along.id, across.id}, cpu_));
+    const int64_t reads = CeilDiv(along.extent, side) * across.extent;
+    const int64_t writes = CeilDiv(across.extent, side) * along.extent;
+    const int64_t blocks = CeilDiv(along.extent, side) * CeilDiv(across.extent, side);
+    const int64_t shuffles = blocks * side * std::countr_zero<unsigned>(side);
+    const int computing =
+        stage_.cost() - fusion::kAccessCost * static_cast<int>(stage_.accesses().size());
+    const VectorizedStage option{
+        .schedule = {.pattern = StageSchedule::Pattern::kTranspose,
+                     .vector_axis = across.id,
+                     .lanes = side},
+        .instructions = Real(reads * (computing + 1) + 2 * writes + 2 * shuffles)};
+    if (Consider(option)) best_stage_ = std::move(turned);
+  }
+
   VectorizedStage Finish(Stage& stage) && {
     if (best_stage_) stage = std::move(*best_stage_);
     return *best_;
   }
 
  private:
+  // Such a loop must stay outside the one whose pieces it counts.
+  bool DecidesACount(const Axis& axis) const {
+    return std::ranges::any_of(stage_.loops(),
+                               [&](const Axis& loop) { return loop.count.DependsOn(axis.id); });
+  }
+
   bool IsRowOf(const Axis& major, const Axis& minor) const {
     return std::ranges::any_of(stage_.accesses(), [&](const fusion::Access& access) {
       return access.offset.Stride(minor.id) != 0 &&
@@ -235,6 +281,7 @@ VectorizedStage Vectorize(Stage& stage, int spare_axis, const CpuInfo& cpu) {
   search.TryEachLoop();
   if (!stage.is_ordered)
     search.TryJoins(stage.reduced.empty() ? stage.inner : stage.reduced, spare_axis);
+  search.TryTransposing();
   return std::move(search).Finish(stage);
 }
 

@@ -11,8 +11,8 @@ struct VectorizedStage {
   bool is_scattered = false;  // It gathers or scatters, or stays scalar to avoid that.
 };
 
-// Tries each loop, each short loop joined with another, and scalar code. If a join wins, `stage` is
-// changed to it, and its new axis is `spare_axis`.
+// Tries each loop, each short loop joined with another, a transposition, and scalar code. The
+// stage's loops are changed to suit the best. The axis that a join makes is `spare_axis`.
 VectorizedStage Vectorize(fusion::Stage& stage, int spare_axis, const CpuInfo& cpu);
 
 }  // namespace cinn::schedule

@@ -22,6 +22,7 @@ def shape_id(value):
 REDUCTIONS = [
     ([70001, 3], [1]),  # More rows than a grid's second dimension could hold.
     ([1001, 10], [1]),
+    ([523, 23], [1]),
     ([37, 260], [1]),
     ([9, 4100], [1]),
     ([3, 9001], [1]),
@@ -95,6 +96,16 @@ def test_broadcasts_along_both_axes(shape, dtype):
     operands = [shape, shape[1:], [shape[0], 1]]
     arrays = [whole_numbers(one, dtype, seed) for seed, one in enumerate(operands)]
     check(program, *arrays, tolerance=EQUAL)
+
+
+@pytest.mark.parametrize("fields", [2, 3, 5])
+@pytest.mark.parametrize("dtype", ["int8", "float32", "float64"])
+def test_distances_between_records_of_a_few_fields(fields, dtype):
+    def program(b, x, y):
+        return b.scale(b.reduce_sum(b.abs(b.subtract(b.expand_dims(x, [1]), y)), [2]), 2)
+
+    x, y = whole_numbers([9, fields], dtype), whole_numbers([1216, fields], dtype, seed=1)
+    check(program, x, y, tolerance=EQUAL)
 
 
 @pytest.mark.parametrize("rows", [100, 3000, 500000])
