@@ -15,4 +15,8 @@ class ForkDelay {
   ~ForkDelay();
 };
 
+// For a process that is about to exit. Waits as a fork does, and stops for good each other thread
+// that makes a ForkDelay later.
+void EndForkDelays();
+
 }  // namespace cinn

@@ -1,5 +1,6 @@
 #include "cinn/compile/driver.h"
 #include "cinn/graph/variable.h"
+#include "cinn/runtime/fork_delay.h"
 #include "cinn/runtime/random_seed.h"
 #include "cinn/runtime/threads.h"
 #include "python/bindings/arrays.h"
@@ -36,6 +37,8 @@ PYBIND11_MODULE(_core, module) {
   module.attr("__version__") = CINN_VERSION;
   py::register_local_exception_translator(TranslateError);
   ImportNumpy();
+  // NVRTC destroys its statics at exit, which would crash a daemon thread that is still inside.
+  Py_AtExit(cinn::EndForkDelays);
 
   BindExecutable(module);
   BindTarget(module);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -9,6 +10,7 @@
 
 #include "cinn/frontend/compile.h"
 #include "cinn/frontend/net_builder.h"
+#include "cinn/runtime/fork_delay.h"
 #include "cinn/runtime/memory_pool.h"
 #include "cinn/runtime/threads.h"
 #include "tests/support/matchers.h"
@@ -139,6 +141,35 @@ TEST_F(ConcurrencyTest, CompilingWorksWhileTheProcessExits) {
     std::exit(0);
   };
   EXPECT_EXIT(compile_then_exit(), testing::ExitedWithCode(42), "");
+}
+
+TEST_F(ConcurrencyTest, EndingForkDelaysAwaitsOneAndAdmitsNoOther) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto end_amid_a_delay = [] {
+    constexpr auto kPause = std::chrono::milliseconds(50);
+    enum Stage { kNotStarted, kInFirst, kLeavingFirst, kInSecond };
+    std::atomic<Stage> stage = kNotStarted;
+    std::atomic<bool> has_ended = false;
+    const std::jthread other([&] {
+      {
+        const ForkDelay first;
+        stage = kInFirst;
+        std::this_thread::sleep_for(kPause);
+        stage = kLeavingFirst;
+      }
+      while (!has_ended) std::this_thread::yield();
+      const ForkDelay second;
+      stage = kInSecond;
+    });
+    while (stage == kNotStarted) std::this_thread::yield();
+    EndForkDelays();
+    const bool has_waited = stage == kLeavingFirst;
+    has_ended = true;
+    const ForkDelay own;
+    std::this_thread::sleep_for(kPause);
+    _exit(has_waited && stage == kLeavingFirst ? 42 : 1);
+  };
+  EXPECT_EXIT(end_amid_a_delay(), testing::ExitedWithCode(42), "");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ Each race starts in a process that has compiled nothing, so that it also meets t
 everything that is set up lazily. A seed varies its timing.
 """
 
+import functools
 import itertools
 import os
 import random
@@ -30,7 +31,7 @@ def compile_and_call(number):
     return shared
 
 
-def threads(seed, timeout):
+def threads(seed):
     start = threading.Barrier(_THREADS)
 
     def work(thread):
@@ -44,7 +45,7 @@ def threads(seed, timeout):
         list(pool.map(work, range(_THREADS)))
 
 
-def fork(seed, timeout):
+def fork(seed):
     is_stopping = threading.Event()
 
     def work(thread):
@@ -59,20 +60,21 @@ def fork(seed, timeout):
         compile_and_call(seed + 100_000)
         workloads.routines().check()
 
+    time_left, _ = signal.getitimer(signal.ITIMER_REAL)
     delays = random.Random(seed)
     with ThreadPoolExecutor(_THREADS) as pool:
         jobs = pool.map(work, range(_THREADS))
         children = []
         for longest in (0.001, 0.004, 0.03):
             time.sleep(delays.uniform(0, longest))
-            children.append(start_child(child, timeout / 2, leave=os._exit))
+            children.append(start_child(child, time_left / 2, leave=os._exit))
         is_stopping.set()
         list(jobs)
     statuses = [wait_for(pid) for pid in children]
     assert not any(statuses), f"the children's exit statuses are {statuses}"
 
 
-def exit_while_compiling(seed, timeout):
+def exit_while_compiling(seed):
     def work(thread):
         for number in itertools.count(seed + thread, _THREADS):
             kept_until_exit.append(workloads.many_kernels(number))
@@ -81,7 +83,18 @@ def exit_while_compiling(seed, timeout):
     time.sleep(random.Random(seed).uniform(0, 0.1))
 
 
-def exit_while_calling(seed, timeout):
+def exit_inside_nvrtc(seed):
+    workloads.ptx(0)
+
+    def work(thread):
+        for number in itertools.count(1 + thread, _THREADS):
+            workloads.ptx(number)
+
+    start_daemons(work, 2)
+    time.sleep(random.Random(seed).uniform(0, 0.03))
+
+
+def exit_while_calling(seed):
     kept_until_exit.extend([workloads.threaded(), workloads.routines(), workloads.distinct(seed)])
 
     def work(thread):
@@ -94,15 +107,19 @@ def exit_while_calling(seed, timeout):
     kept_until_exit[0].check()
 
 
-RACES = {race.__name__: race for race in (threads, fork, exit_while_compiling, exit_while_calling)}
+RACES = {
+    race.__name__: race
+    for race in (threads, fork, exit_while_compiling, exit_inside_nvrtc, exit_while_calling)
+}
 
 
-def start_daemons(work):
-    threading.excepthook = lambda failure: (
-        traceback.print_exception(failure.exc_value),
-        os._exit(1),
-    )
-    for thread in range(_THREADS):
+def start_daemons(work, count=_THREADS):
+    def fail(failure):
+        traceback.print_exception(failure.exc_value)
+        os._exit(1)
+
+    threading.excepthook = fail
+    for thread in range(count):
         threading.Thread(target=work, args=[thread], daemon=True).start()
 
 
@@ -128,7 +145,7 @@ def repeat(name, repetitions, timeout):
     cinn.set_num_threads(3)
     failures = []
     for seed in range(repetitions):
-        pid = start_child(lambda seed=seed: RACES[name](seed, timeout), timeout, leave=sys.exit)
+        pid = start_child(functools.partial(RACES[name], seed), timeout, leave=sys.exit)
         if status := wait_for(pid):
             failures.append(f"{name}, seed {seed}: exit status {status}")
     print(f"{name}: {repetitions - len(failures)} of {repetitions} passed", flush=True)

@@ -81,3 +81,11 @@ def many_kernels(number):
 
     x = _digits(67)
     return Workload(program, [x], np.sort(x) + sum(steps))
+
+
+def ptx(number):
+    """Goes through NVRTC, which needs no GPU."""
+    builder = NetBuilder("workload")
+    x = builder.create_input("float32", [64], "x")
+    y = _plus(builder, x, number)
+    return cinn.explain(builder.build(), [x], [y], "cuda", stage="ptx")
