@@ -9,7 +9,8 @@ pytestmark = pytest.mark.host_only
 
 
 def soak(*options, cache):
-    process = run_python("-m", "compiler.endurance", *options, CINN_CACHE_DIR=str(cache))
+    settings = {"CINN_CACHE_DIR": str(cache), "CINN_CACHE_MB": "1"}
+    process = run_python("-m", "compiler.endurance", *options, **settings)
     assert process.returncode == 0, process.stdout
     return process.stdout
 

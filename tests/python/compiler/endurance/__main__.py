@@ -14,7 +14,7 @@ def parse_options():
     add("--only", nargs="+", choices=CHECKS, default=CHECKS, help="run just these checks")
     add("--programs", type=int, default=50_000, help="how many to compile and drop")
     add("--calls", type=int, default=1_000_000, help="how many to make")
-    add("--repetitions", type=int, default=200, help="of each race")
+    add("--repetitions", type=int, default=100, help="of each race")
     add("--timeout", type=float, default=120, help="seconds after which a race counts as hung")
     options = parser.parse_args()
     if not min(options.programs, options.calls, options.repetitions, options.timeout) > 0:

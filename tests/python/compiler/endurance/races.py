@@ -8,8 +8,10 @@ import functools
 import itertools
 import os
 import random
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -140,13 +142,20 @@ def wait_for(pid):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
+def run_with_cache(race, seed, folder):
+    os.environ["CINN_CACHE_DIR"] = folder
+    race(seed)
+
+
 def repeat(name, repetitions, timeout):
-    """Return the failures. Each repetition ends by shutting its interpreter down."""
+    """Return the failures. Each repetition has an empty disk cache, and exits as a script does."""
     cinn.set_num_threads(3)
     failures = []
     for seed in range(repetitions):
-        pid = start_child(functools.partial(RACES[name], seed), timeout, leave=sys.exit)
-        if status := wait_for(pid):
+        folder = tempfile.mkdtemp()
+        race = functools.partial(run_with_cache, RACES[name], seed, folder)
+        if status := wait_for(start_child(race, timeout, leave=sys.exit)):
             failures.append(f"{name}, seed {seed}: exit status {status}")
+        shutil.rmtree(folder)
     print(f"{name}: {repetitions - len(failures)} of {repetitions} passed", flush=True)
     return failures
