@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include "backends/cuda/expressions.h"
 #include "cinn/common/text.h"
@@ -278,7 +277,7 @@ class KernelPrinter {
   Helpers& helpers_;
   std::vector<Lanes> values_;
   std::set<int> loaded_;
-  std::ostringstream out_;
+  TextStream out_;
   size_t depth_ = 1;
   int next_name_ = 0;
 };

@@ -3,13 +3,15 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 namespace cinn {
 
 /// Base of every exception thrown by cinn. RuntimeError in Python.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(std::string_view what);
 };
 
 /// The caller passed something that cannot work: a bad shape, dtype, attribute or count.

@@ -8,10 +8,16 @@
 
 namespace cinn {
 
+/// Throws if memory runs out. A plain stream would drop the rest of the text, and text serves as
+/// source code and as the keys of caches.
+struct TextStream : std::ostringstream {
+  TextStream() { exceptions(badbit); }
+};
+
 /// Streams each part into one string.
 template <typename... Parts>
 std::string Cat(const Parts&... parts) {
-  std::ostringstream out;
+  TextStream out;
   (out << ... << parts);
   return std::move(out).str();
 }
@@ -19,7 +25,7 @@ std::string Cat(const Parts&... parts) {
 /// Streams `format(item)` for each item, with `separator` between them.
 template <typename Range, typename Format>
 std::string Join(const Range& items, std::string_view separator, Format format) {
-  std::ostringstream out;
+  TextStream out;
   std::string_view before;
   for (const auto& item : items) {
     out << before << format(item);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <sstream>
 #include <unordered_map>
 
 #include "cinn/common/error.h"
@@ -138,7 +137,7 @@ std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_
   const fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
   if (stage == "kernels") return Cat(fused);
 
-  std::ostringstream out;
+  TextStream out;
   for (size_t step = 0; step < fused.nodes.size(); ++step) {
     out << (step > 0 ? "\n" : "") << "kernel " << step << " (" << Join(fused.nodes[step].ops)
         << ")\n"

@@ -13,6 +13,19 @@ namespace {
 
 using testing::HasSubstr;
 
+// Fails as a stream's own buffer does when it cannot grow.
+struct Unaffordable {};
+
+std::ostream& operator<<(std::ostream& out, Unaffordable /*unused*/) {
+  out.setstate(std::ios::badbit);
+  return out;
+}
+
+TEST(TextTest, IsNeverCutShort) {
+  EXPECT_THROW(Cat("key", Unaffordable(), 1), std::ios::failure);
+  EXPECT_THROW(Join(std::vector<Unaffordable>(2)), std::ios::failure);
+}
+
 TEST(DTypeTest, NamesAndAliasesParse) {
   for (const DType dtype : kAllDTypes) EXPECT_EQ(ParseDType(Name(dtype)), dtype);
   EXPECT_EQ(ParseDType("half"), kFloat16);
