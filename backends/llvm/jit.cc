@@ -6,12 +6,17 @@
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/runtime/headroom.h"
 
 namespace cinn::llvm_backend {
 namespace {
 
 namespace jitlink = llvm::jitlink;
 namespace orc = llvm::orc;
+
+// LLVM cannot recover from a failed allocation, so it links only with this much room.
+constexpr int64_t kFixedBytes = int64_t{4} << 20;
+constexpr int64_t kBytesPerObjectByte = 16;
 
 // libgcc converts float16 on processors that cannot.
 constexpr const char* kLibraries[] = {
@@ -109,6 +114,8 @@ class LinkContext final : public jitlink::JITLinkContext {
 }  // namespace
 
 std::shared_ptr<void> LoadObject(std::string_view object, std::string_view symbol) {
+  const HeadroomClaim room(kFixedBytes + std::ssize(object) * kBytesPerObjectByte,
+                           "loading machine code");
   // The copy is aligned, as the reader needs.
   const auto buffer = llvm::MemoryBuffer::getMemBufferCopy(object);
   auto graph = jitlink::createLinkGraphFromObject(*buffer);

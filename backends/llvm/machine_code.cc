@@ -16,6 +16,7 @@
 #include "backends/llvm/codegen.h"
 #include "backends/llvm/pass_selection.h"
 #include "cinn/common/check.h"
+#include "cinn/runtime/headroom.h"
 
 namespace cinn::llvm_backend {
 namespace {
@@ -23,6 +24,11 @@ namespace {
 // LLVM's passes keep a little from each module.
 constexpr int kMaxPipelineRuns = 256;
 constexpr size_t kMaxIdlePipelines = 16;
+
+// LLVM cannot recover from a failed allocation, so it starts only with room for a few times what
+// it has been seen to need.
+constexpr int64_t kFixedBytes = int64_t{48} << 20;
+constexpr int64_t kBytesPerValue = int64_t{32} << 10;
 
 void StartLlvm() {
   llvm::InitializeNativeTarget();
@@ -110,6 +116,8 @@ CodeGenerator::CodeGenerator(HostCpu cpu) : cpu_(std::move(cpu)) {}
 CodeGenerator::~CodeGenerator() = default;
 
 std::string CodeGenerator::Generate(const ir::Function& function, CodeForm form) const {
+  const HeadroomClaim room(kFixedBytes + std::ssize(function.values) * kBytesPerValue,
+                           "generating machine code");
   if (form != CodeForm::kObjectFile) return Pipeline(cpu_, form).Run(function);
   std::unique_ptr<Pipeline> pipeline = TakePipeline();
   std::string code = pipeline->Run(function);

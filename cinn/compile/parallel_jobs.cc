@@ -4,13 +4,26 @@
 #include <atomic>
 #include <exception>
 #include <numeric>
-#include <system_error>
 #include <thread>
 #include <vector>
 
+#include "cinn/runtime/headroom.h"
 #include "cinn/runtime/threads.h"
 
 namespace cinn {
+namespace {
+
+// For a thread's stack, its heap and the headroom that its jobs claim.
+constexpr int64_t kAddressSpacePerThread = int64_t{384} << 20;
+
+// Under a cap on memory, fewer threads may succeed where more would fail.
+size_t ThreadsForJobs(int64_t jobs) {
+  int64_t threads = jobs > 1 ? std::min<int64_t>(jobs, NumThreads()) : 1;
+  while (threads > 1 && !CanMap(threads * kAddressSpacePerThread)) threads /= 2;
+  return threads;
+}
+
+}  // namespace
 
 void RunJobs(std::span<const int64_t> costs, const std::function<void(size_t position)>& job) {
   std::vector<size_t> order(costs.size());
@@ -30,12 +43,12 @@ void RunJobs(std::span<const int64_t> costs, const std::function<void(size_t pos
     }
   };
 
-  const size_t threads = order.size() > 1 ? std::min<size_t>(order.size(), NumThreads()) : 1;
+  const size_t threads = ThreadsForJobs(std::ssize(order));
   std::vector<std::jthread> helpers;
   helpers.reserve(threads - 1);
   try {
     while (helpers.size() + 1 < threads) helpers.emplace_back(work);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The system refuses more threads, so those that there are do it all.
   }
   work();

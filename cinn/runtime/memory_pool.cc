@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdlib>
 #include <list>
+#include <new>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/common/error.h"
@@ -75,9 +76,19 @@ class Pool {
       return;
     }
     const std::scoped_lock lock(ForkSafeMutex<Pool>());
-    idle_.push_front(block);
+    try {
+      idle_.push_front(block);
+    } catch (const std::bad_alloc&) {  // A destructor is calling.
+      DeleteBlock(block);
+      return;
+    }
     idle_bytes_ += block.bytes;
     while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) DeleteOldest();
+  }
+
+  void ReleaseIdle() {
+    const std::scoped_lock lock(ForkSafeMutex<Pool>());
+    while (!idle_.empty()) DeleteOldest();
   }
 
   int64_t idle_bytes() const {
@@ -118,5 +129,7 @@ std::shared_ptr<void> Allocate(int64_t bytes) {
 }
 
 int64_t IdlePoolBytes() { return memory_pool.idle_bytes(); }
+
+void ReleaseIdlePoolBlocks() { memory_pool.ReleaseIdle(); }
 
 }  // namespace cinn

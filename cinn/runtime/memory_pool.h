@@ -20,4 +20,7 @@ std::shared_ptr<void> Allocate(int64_t bytes);
 
 int64_t IdlePoolBytes();
 
+// Gives the blocks that nobody uses back to the system.
+void ReleaseIdlePoolBlocks();
+
 }  // namespace cinn
