@@ -7,6 +7,7 @@ include(CMakePackageConfigHelpers)
 set(public_headers
     cinn/common/dtype.h
     cinn/common/error.h
+    cinn/common/limits.h
     cinn/common/scalar.h
     cinn/common/target.h
     cinn/common/tensor_type.h

@@ -1,10 +1,11 @@
 #include "cinn/frontend/net_builder.h"
 
 #include <set>
-#include "cinn/autodiff/grad.h"
 
+#include "cinn/autodiff/grad.h"
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/graph/names.h"
 #include "cinn/graph/op_call.h"
 #include "cinn/graph/program_builder.h"
 #include "cinn/ops/table.h"
@@ -30,7 +31,9 @@ struct NetBuilder::Recorder : ProgramBuilder {
   std::set<int64_t> streams;  // Of the random ops.
 };
 
-NetBuilder::NetBuilder(std::string name) : builder_(std::make_shared<Recorder>(std::move(name))) {}
+NetBuilder::NetBuilder(std::string name) : builder_(std::make_shared<Recorder>(std::move(name))) {
+  CheckNameLength("NetBuilder", "name", builder_->name());
+}
 
 NetBuilder NetBuilder::Of(const Variable& variable) {
   auto builder = std::static_pointer_cast<Recorder>(ProgramBuilder::Of(variable));
@@ -76,6 +79,7 @@ Variable NetBuilder::CreateInput(DType dtype, const Shape& shape, const std::str
   if (const std::string problem = ShapeProblem(shape); !problem.empty()) {
     throw InvalidArgument(Cat("create_input: argument 'shape' ", problem, ": ", ToString(shape)));
   }
+  CheckNameLength("create_input", "id_hint", id_hint);
   return CreateInput(builder_->NewVariable(id_hint, {dtype, shape}));
 }
 

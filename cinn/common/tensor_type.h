@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cinn/common/dtype.h"
+#include "cinn/common/limits.h"
 
 namespace cinn {
 
@@ -15,11 +16,6 @@ namespace cinn {
 using Shape = std::vector<int64_t>;
 /// Positions in a shape.
 using Axes = std::vector<int64_t>;
-
-/// The most dimensions a tensor may have.
-inline constexpr int kMaxRank = 32;
-/// The most elements a tensor may have, counting a dimension of 0 as 1.
-inline constexpr int64_t kMaxElements = int64_t{1} << 48;
 
 /// Why no tensor can have this shape, such as "has a negative dimension"; empty if one can.
 std::string ShapeProblem(const Shape& shape);

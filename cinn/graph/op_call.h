@@ -30,6 +30,7 @@ class OpCall {
   // Such as "x" or "inputs[2]".
   std::string OperandName(int operand) const;
 
+  const Attributes& attrs() const { return *attrs_; }
   bool Has(std::string_view key) const { return attrs_->contains(key); }
   Scalar Number(std::string_view key) const;
   int64_t Int(std::string_view key) const;

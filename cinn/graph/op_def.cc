@@ -16,6 +16,23 @@ void CheckOperandCount(const OpCall& op) {
   }
 }
 
+// No one argument is to blame for the size of a result, so these are all that may have set it.
+std::string SizingArguments(const OpCall& op) {
+  std::vector<std::string> shown;
+  const int count = std::min(op.num_operands(), OpDef::kMaxOperandNames);
+  shown.reserve(count);
+  for (int operand = 0; operand < count; ++operand) {
+    shown.push_back(Cat("'", op.OperandName(operand), "' = ", op.Type(operand)));
+  }
+  for (const auto& [key, value] : op.attrs()) {
+    const auto* number = std::get_if<Scalar>(&value);
+    if (std::holds_alternative<Shape>(value) || (number != nullptr && IsInteger(number->dtype()))) {
+      shown.push_back(Cat("'", key, "' = ", ToString(value)));
+    }
+  }
+  return Join(shown);
+}
+
 }  // namespace
 
 Types InferTypes(const OpCall& op) {
@@ -28,7 +45,8 @@ Types InferTypes(const OpCall& op) {
   Types results = def.infer(op);
   for (const TensorType& result : results) {
     if (const std::string problem = ShapeProblem(result.shape); !problem.empty()) {
-      throw InvalidArgument(Cat(def.name, ": the result ", result, " ", problem));
+      throw InvalidArgument(Cat(def.name, ": the result ", result, " ", problem, "; it comes from ",
+                                SizingArguments(op)));
     }
   }
   return results;

@@ -3,9 +3,20 @@
 #include <algorithm>
 
 #include "cinn/common/check.h"
+#include "cinn/common/limits.h"
+#include "cinn/graph/names.h"
 #include "cinn/graph/op_def.h"
+#include "cinn/runtime/headroom.h"
 
 namespace cinn {
+namespace {
+
+// Memory is checked once for this many variables, with room for the ops until the next check.
+constexpr int64_t kVariablesPerCheck = 1024;
+constexpr int64_t kBytesBetweenChecks = int64_t{4} << 20;
+constexpr int64_t kBytesPerVariable = 512;  // With its Python object.
+
+}  // namespace
 
 Instruction ProgramBuilder::Assemble(const OpDef& def, std::vector<Variable> operands,
                                      Attributes attrs, std::vector<Variable> results) {
@@ -22,6 +33,17 @@ Variable ProgramBuilder::NewVariable(const std::string& id, const TensorType& ty
   return variable;
 }
 
+// Recording stops while small allocations still succeed, since pybind11 does not check its own.
+void ProgramBuilder::CheckRoom(std::string_view method, int64_t count) const {
+  const int64_t held = std::ssize(defined_);
+  if (held + count > kMaxVariables) {
+    throw InvalidArgument(Cat(method, ": builder '", name_, "' would hold more than ",
+                              kMaxVariables, " inputs and results of ops"));
+  }
+  if (held > 0 && (held + count) / kVariablesPerCheck == held / kVariablesPerCheck) return;
+  RequireHeadroom(kBytesBetweenChecks + count * kBytesPerVariable, "recording more ops");
+}
+
 Variable ProgramBuilder::Define(Variable variable) {
   variable.FixType();
   variable.builder_ = weak_from_this();
@@ -32,9 +54,10 @@ Variable ProgramBuilder::Define(Variable variable) {
 
 Variable ProgramBuilder::AddInput(const Variable& variable) {
   if (defined_.contains(variable)) {
-    throw InvalidArgument(
-        Cat("create_input: builder '", name_, "' already defines '", variable, "'"));
+    throw InvalidArgument(Cat("create_input: argument 'var' is '", variable, "', which builder '",
+                              name_, "' already defines"));
   }
+  CheckRoom("create_input", 1);
   // Callers may pass arguments by name.
   if (!input_ids_.insert(variable.id()).second) {
     throw InvalidArgument(
@@ -53,6 +76,8 @@ std::vector<Variable> ProgramBuilder::Record(const OpDef& def, std::vector<Varia
                        "', which does not belong to builder '", name_, "'");
     }
   }
+  CheckNameLength(def.name, "name", result_id);
+  CheckRoom(def.name, std::ssize(types));
 
   std::vector<Variable> results;
   for (const TensorType& type : types) {
@@ -69,10 +94,11 @@ Instruction ProgramBuilder::Copy(const Instruction& instruction) {
 void ProgramBuilder::Append(const Instruction& instruction) {
   for (const Variable& output : instruction.outputs()) {
     if (defined_.contains(output)) {
-      throw InvalidArgument(
-          Cat("append_instruction: builder '", name_, "' already defines '", output, "'"));
+      throw InvalidArgument(Cat("append_instruction: argument 'instr' gives '", output,
+                                "', which builder '", name_, "' already defines"));
     }
   }
+  CheckRoom("append_instruction", std::ssize(instruction.outputs()));
   std::vector<Variable> results;
   for (const Variable& output : instruction.outputs()) results.push_back(Define(output));
   instructions_.push_back({instruction.def(), instruction.inputs(), instruction.attrs(), results});

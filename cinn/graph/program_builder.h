@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <unordered_set>
 #include <vector>
 
@@ -45,6 +46,9 @@ class ProgramBuilder : public std::enable_shared_from_this<ProgramBuilder> {
 
  private:
   static Instruction Copy(const Instruction& instruction);
+
+  // Throws unless the limit and the memory allow `count` more variables.
+  void CheckRoom(std::string_view method, int64_t count) const;
 
   // Returns a copy of `variable` that refers to this builder.
   Variable Define(Variable variable);

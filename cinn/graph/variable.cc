@@ -4,6 +4,7 @@
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/graph/names.h"
 
 namespace cinn {
 namespace {
@@ -19,6 +20,7 @@ struct Variable::State {
 };
 
 Variable::Variable(std::string id, TensorType type) : state_(std::make_shared<State>()) {
+  CheckNameLength("Variable", "id", id);
   state_->id = id.empty() ? "var_" + std::to_string(next_generated_id++) : std::move(id);
   set_type(std::move(type));
 }
@@ -30,7 +32,8 @@ const TensorType& Variable::type() const { return state_->type; }
 void Variable::set_type(TensorType type) {
   if (type == state_->type) return;
   if (const std::string problem = ShapeProblem(type.shape); !problem.empty()) {
-    throw InvalidArgument(Cat("variable '", id(), "': shape ", ToString(type.shape), " ", problem));
+    throw InvalidArgument(
+        Cat("variable '", id(), "': argument 'shape' ", problem, ": ", ToString(type.shape)));
   }
   if (state_->is_type_fixed) {
     throw InvalidArgument(Cat("variable '", id(), "' is already recorded as ", state_->type,

@@ -8,9 +8,6 @@
 namespace cinn::ops {
 namespace {
 
-// Each part is a variable of the program, so an absurd count must not be tried.
-constexpr int64_t kMaxParts = int64_t{1} << 20;
-
 Types InferConcat(const OpCall& op) {
   const TensorType& first = op.Type(0);
   const int64_t axis = ReadAxis(op, first.rank());
@@ -40,10 +37,14 @@ Shape ReadSections(const OpCall& op, int64_t extent) {
     return op.Error("num_or_sections", ToString(asked), " ", why..., "; the axis has length ",
                     extent);
   };
+  if (asked.size() > kMaxSplitParts) {
+    throw op.Error("num_or_sections", "has more than ", kMaxSplitParts, " sizes");
+  }
   if (asked.empty()) throw refusal("is empty");
   if (asked.size() == 1) {
     const int64_t parts = asked.front();
-    if (parts < 1 || parts > kMaxParts) throw refusal("must ask for 1 to ", kMaxParts, " parts");
+    if (parts < 1 || parts > kMaxSplitParts)
+      throw refusal("must ask for 1 to ", kMaxSplitParts, " parts");
     if (extent % parts != 0) throw refusal("does not divide the axis into equal parts");
     return Shape(parts, extent / parts);
   }

@@ -1,7 +1,6 @@
 #include "cinn/ops/windows.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "cinn/common/arithmetic.h"
 
@@ -39,13 +38,15 @@ void CheckIsImage(const OpCall& op, int operand) {
 
 const std::vector<int64_t>& WindowAttr(const OpCall& op, std::string_view key,
                                        std::initializer_list<size_t> lengths, int64_t least) {
-  constexpr int64_t kMost = std::numeric_limits<int32_t>::max();
   const std::vector<int64_t>& entries = op.Ints(key);
   if (std::ranges::count(lengths, entries.size()) == 0) {
     throw op.Error(key, "must have ", Join(lengths, " or "), " entries, got ", ToString(entries));
   }
-  if (std::ranges::any_of(entries, [&](int64_t entry) { return entry < least || entry > kMost; })) {
-    throw op.Error(key, "must have entries from ", least, " to ", kMost, ", got ",
+  const auto is_outside = [&](int64_t entry) {
+    return entry < least || entry > kMaxWindowAttribute;
+  };
+  if (std::ranges::any_of(entries, is_outside)) {
+    throw op.Error(key, "must have entries from ", least, " to ", kMaxWindowAttribute, ", got ",
                    ToString(entries));
   }
   return entries;
