@@ -1,15 +1,18 @@
 #include "cinn/runtime/random_seed.h"
 
 #include <atomic>
+#include <optional>
 #include <random>
 
 #include "cinn/runtime/call_state.h"
+#include "cinn/runtime/pinned_key.h"
 
 namespace cinn {
 namespace {
 
 std::atomic<uint64_t> global_seed = 0;
 std::atomic<uint64_t> calls_since_seeding = 0;
+thread_local std::optional<uint64_t> pinned_key;
 
 // The finaliser of SplitMix64: a bijection under which neighbours land far apart.
 uint64_t Scramble(uint64_t bits) {
@@ -27,7 +30,12 @@ void SetRandomSeed(uint64_t seed) {
   calls_since_seeding = 0;
 }
 
+void PinRandomKey() { pinned_key = NextRandomKey(); }
+
+void UnpinRandomKey() { pinned_key.reset(); }
+
 uint64_t NextRandomKey() {
+  if (pinned_key) return *pinned_key;
   if (const uint64_t seed = global_seed; seed != 0) {
     return Scramble(Scramble(seed) + calls_since_seeding++);
   }

@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "cinn/common/limits.h"
 #include "cinn/common/scalar.h"
 #include "python/bindings/values.h"
 
@@ -21,6 +22,9 @@ struct Target;
 namespace cinn::python {
 
 struct Scope;
+
+// Text that is kept, and that Python may read back. As bytes, it must therefore be UTF-8.
+struct Label : std::string {};
 
 template <typename T, typename... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
@@ -62,6 +66,47 @@ struct type_caster<int64_t> {
 
   static handle cast(int64_t number, return_value_policy /*policy*/, handle /*parent*/) {
     return PyLong_FromLongLong(number);
+  }
+};
+
+template <>
+struct type_caster<cinn::python::Label> {
+  PYBIND11_TYPE_CASTER(cinn::python::Label, const_name("str"));
+
+  bool load(handle source, bool convert) {
+    make_caster<std::string> text;
+    if (!text.load(source, convert)) return false;
+    value = {cast_op<std::string&&>(std::move(text))};
+    if (PyUnicode_Check(source.ptr())) return true;
+    if (reinterpret_steal<object>(PyUnicode_FromStringAndSize(value.data(), std::ssize(value)))) {
+      return true;
+    }
+    PyErr_Clear();
+    return false;
+  }
+};
+
+// pybind11's own caster would read a range or a generator of any length, and would offer the next
+// overload what is left of a generator, which may pass for an empty list.
+template <typename Item>
+struct type_caster<std::vector<Item>> : list_caster<std::vector<Item>, Item> {
+  bool load(handle source, bool convert) {
+    if (!object_is_convertible_to_std_vector(source)) return false;
+    if (isinstance<sequence>(source)) return LoadSequence(source, convert);
+    if (!convert) return false;
+    const object first_items =
+        module_::import("itertools").attr("islice")(source, cinn::kMaxListItems + 1);
+    if (LoadSequence(tuple(first_items), convert)) return true;
+    if (PyIter_Check(source.ptr()) != 0) throw type_error("an iterator gave unfit items");
+    return false;
+  }
+
+ private:
+  bool LoadSequence(handle source, bool convert) {
+    const Py_ssize_t length = PySequence_Size(source.ptr());
+    if (length < 0) PyErr_Clear();
+    return length >= 0 && length <= cinn::kMaxListItems &&
+           list_caster<std::vector<Item>, Item>::load(source, convert);
   }
 };
 

@@ -2,23 +2,38 @@
 
 #include <pybind11/pybind11.h>
 
+#include <string_view>
+
 #include "cinn/common/error.h"
 
 namespace cinn::python {
 
 namespace py = pybind11;
 
+namespace {
+
+// A message may quote bytes that are no UTF-8.
+void SetError(PyObject* type, std::string_view message) {
+  const auto text = py::reinterpret_steal<py::object>(
+      PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  if (text) py::set_error(type, text);
+}
+
+}  // namespace
+
 void TranslateError(std::exception_ptr error) {
   try {
     std::rethrow_exception(std::move(error));
   } catch (const IndexOutOfRange& caught) {
-    py::set_error(PyExc_IndexError, caught.what());
+    SetError(PyExc_IndexError, caught.what());
   } catch (const InvalidArgument& caught) {
-    py::set_error(PyExc_ValueError, caught.what());
+    SetError(PyExc_ValueError, caught.what());
+  } catch (const MalformedCall& caught) {
+    SetError(PyExc_TypeError, caught.what());
   } catch (const OutOfMemory& caught) {
-    py::set_error(PyExc_MemoryError, caught.what());
+    SetError(PyExc_MemoryError, caught.what());
   } catch (const Error& caught) {
-    py::set_error(PyExc_RuntimeError, caught.what());
+    SetError(PyExc_RuntimeError, caught.what());
   }
 }
 
@@ -32,7 +47,7 @@ void SetErrorFromCurrentException() noexcept {
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& caught) {
-    py::set_error(PyExc_RuntimeError, caught.what());
+    SetError(PyExc_RuntimeError, caught.what());
   }
 }
 

@@ -3,7 +3,15 @@
 
 #include <exception>
 
+#include "cinn/common/error.h"
+
 namespace cinn::python {
+
+// TypeError in Python. Unlike pybind11's, its message may quote any bytes.
+class MalformedCall : public Error {
+ public:
+  using Error::Error;
+};
 
 // Sets the Python error that stands for one of cinn's exceptions, and rethrows any other.
 void TranslateError(std::exception_ptr error);

@@ -52,12 +52,20 @@ Executable& Unwrap(PyObject* self) { return reinterpret_cast<ExecutableObject*>(
 
 using Arguments = std::span<PyObject* const>;
 
+// A lone surrogate gives bytes that are in no name.
+std::string BytesOf(PyObject* text) {
+  const auto bytes =
+      py::reinterpret_steal<py::bytes>(PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass"));
+  if (!bytes) throw py::error_already_set();
+  return bytes;
+}
+
 // Puts the arguments of a call in the order of `names`. The values of `keywords`, a tuple or null,
 // follow the positional ones in memory.
 std::vector<PyObject*> MatchArguments(const std::vector<std::string>& names, Arguments positional,
                                       PyObject* keywords) {
   const auto error = [&](const auto&... problem) {
-    return py::type_error(Cat(problem..., "; the inputs are (", Join(names), ")"));
+    return MalformedCall(Cat(problem..., "; the inputs are (", Join(names), ")"));
   };
   if (positional.size() > names.size()) {
     throw error("expected ", names.size(), " inputs, got ", positional.size());
@@ -67,7 +75,7 @@ std::vector<PyObject*> MatchArguments(const std::vector<std::string>& names, Arg
 
   const Py_ssize_t num_keywords = keywords == nullptr ? 0 : PyTuple_GET_SIZE(keywords);
   for (Py_ssize_t i = 0; i < num_keywords; ++i) {
-    const std::string keyword = py::str(PyTuple_GET_ITEM(keywords, i));
+    const std::string keyword = BytesOf(PyTuple_GET_ITEM(keywords, i));
     const auto found = std::ranges::find(names, keyword);
     if (found == names.end()) throw error("there is no input '", keyword, "'");
     PyObject*& slot = matched[found - names.begin()];

@@ -1,6 +1,9 @@
+#include "cinn/common/limits.h"
 #include "cinn/compile/driver.h"
 #include "cinn/graph/variable.h"
 #include "cinn/runtime/fork_delay.h"
+#include "cinn/runtime/headroom.h"
+#include "cinn/runtime/pinned_key.h"
 #include "cinn/runtime/random_seed.h"
 #include "cinn/runtime/threads.h"
 #include "python/bindings/arrays.h"
@@ -39,6 +42,7 @@ PYBIND11_MODULE(_core, module) {
   ImportNumpy();
   // NVRTC destroys its statics at exit, which would crash a daemon thread that is still inside.
   Py_AtExit(cinn::EndForkDelays);
+  cinn::AllocateThreadLocals();
 
   BindExecutable(module);
   BindTarget(module);
@@ -59,5 +63,8 @@ PYBIND11_MODULE(_core, module) {
       py::arg("name"));
   module.def("_random_seed", cinn::RandomSeed);
   module.def("_set_random_seed", cinn::SetRandomSeed, py::arg("seed"));
+  module.def("_pin_random_key", cinn::PinRandomKey);
+  module.def("_unpin_random_key", cinn::UnpinRandomKey);
+  module.attr("_MAX_LIST_ITEMS") = cinn::kMaxListItems;
   module.def("_compilation_count", cinn::CompilationCount);
 }

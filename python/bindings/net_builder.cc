@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "cinn/common/error.h"
+#include "cinn/common/text.h"
 #include "cinn/ops/table.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/placeholder.h"
@@ -12,11 +14,15 @@ namespace {
 namespace py = pybind11;
 using py::literals::operator""_a;
 
-Variable Constant(NetBuilder& builder, py::handle value, const std::string& name,
+Variable Constant(NetBuilder& builder, py::handle value, const Label& name,
                   py::handle dtype_argument) {
   std::optional<DType> dtype;
-  if (!py::str("").equal(dtype_argument)) {
-    dtype = ReadDType(dtype_argument);
+  if (!py::isinstance<py::str>(dtype_argument) || py::len(dtype_argument) > 0) {
+    try {
+      dtype = ReadDType(dtype_argument);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(Cat("constant: argument 'dtype' is an ", error.what()));
+    }
     if (!dtype) throw py::type_error("constant: argument 'dtype' must be a Type or a string");
   }
   return builder.Constant(ReadConstant(value, dtype), name);
@@ -26,7 +32,7 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
   builder
       .def(
           "create_input",
-          [](NetBuilder& self, DType dtype, const Shape& shape, const std::string& id_hint) {
+          [](NetBuilder& self, DType dtype, const Shape& shape, const Label& id_hint) {
             return Placeholder(self.CreateInput(dtype, shape, id_hint));
           },
           "type"_a, "shape"_a, "id_hint"_a,
@@ -42,8 +48,8 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
            "Python type, and an array keeps its own. A non-empty `name` becomes the id.")
       .def(
           "fill_constant",
-          [](NetBuilder& self, const Shape& shape, py::handle value, const std::string& name,
-             DType dtype, bool /*force_cpu*/) {
+          [](NetBuilder& self, const Shape& shape, py::handle value, const Label& name, DType dtype,
+             bool /*force_cpu*/) {
             return self.FillConstant(shape, ReadFillValue(value, dtype), name);
           },
           "shape"_a, "value"_a, "name"_a = "", "dtype"_a, "force_cpu"_a = false,
@@ -51,7 +57,7 @@ void BindInputsAndConstants(NetBuilderClass& builder) {
           "`force_cpu` has no effect.")
       .def(
           "fill_constant",
-          [](NetBuilder& self, const Shape& shape, py::handle value, const std::string& name,
+          [](NetBuilder& self, const Shape& shape, py::handle value, const Label& name,
              bool /*force_cpu*/) {
             return self.FillConstant(shape, ReadFillValue(value, std::nullopt), name);
           },
@@ -132,7 +138,7 @@ void BindNetBuilder(py::module_& module) {
       "Records a program, one op at a time.\n\n"
       "Each op infers its result's shape and dtype at once, and raises ValueError if it cannot. "
       "Dtypes are never promoted. Negative axes count from the end.");
-  builder.def(py::init<std::string>(), "name"_a = "")
+  builder.def(py::init<Label>(), "name"_a = "")
       .def(
           "name", [](const NetBuilder& self) { return self.name(); }, "The name as given.")
       .def("build", &NetBuilder::Build, "in_reverse"_a = false,

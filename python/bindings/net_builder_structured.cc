@@ -67,6 +67,12 @@ void BindOrdering(NetBuilderClass& builder) {
            "element. With `reverse`, they start from the end.");
 }
 
+// The op keeps these texts without checking them.
+Variable Softmax(NetBuilder& builder, const Variable& x, const Axes& axes, const Label& mode,
+                 const Label& data_format) {
+  return builder.Softmax(x, axes, mode, data_format);
+}
+
 Variable LogSoftmax(NetBuilder& builder, const Variable& x,
                     const std::variant<Axes, int64_t>& axes) {
   const int64_t* single = std::get_if<int64_t>(&axes);
@@ -75,7 +81,7 @@ Variable LogSoftmax(NetBuilder& builder, const Variable& x,
 
 void BindNormalization(NetBuilderClass& builder) {
   builder
-      .def("softmax", &NetBuilder::Softmax, "x"_a, "axes"_a = Axes{-1}, "mode"_a = "fast",
+      .def("softmax", Softmax, "x"_a, "axes"_a = Axes{-1}, "mode"_a = "fast",
            "data_format"_a = "AnyLayout",
            "exp(x) for floats, scaled to sum to 1 over `axes` together. It subtracts the maximum "
            "first in every `mode`, and `data_format` has no effect.")

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 #include <string>
 #include <variant>
@@ -9,6 +10,7 @@
 #include "cinn/frontend/devices.h"
 #include "cinn/frontend/passes.h"
 #include "cinn/frontend/runner.h"
+#include "cinn/passes/inspection.h"
 #include "python/bindings/being_compiled.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/casters.h"
@@ -42,8 +44,9 @@ std::vector<Tensor> BuildAndGetOutput(const Program& program, Target target,
                                       const Variables& fetch_list,
                                       const std::vector<std::string>& passes, Scope* scope) {
   if (feed_datas.size() != feed_list.size()) {
-    throw InvalidArgument(Cat("build_and_get_output: expected ", feed_list.size(), " arrays for (",
-                              Join(feed_list), "), got ", feed_datas.size()));
+    throw InvalidArgument(Cat("build_and_get_output: argument 'feed_datas': expected ",
+                              feed_list.size(), " arrays for (", Join(feed_list), "), got ",
+                              feed_datas.size()));
   }
   Inputs inputs(target, Stream());
   for (size_t i = 0; i < feed_list.size(); ++i) {
@@ -109,6 +112,15 @@ int64_t ApplyPass(Program& program, const Ids& fetch_ids, Target target,
   return groups;
 }
 
+// Whether fusion may change the instruction's results, by combining floats in another order.
+bool DependsOnOrder(const Instruction& instruction) {
+  return std::ranges::any_of(passes::PrimitivesOf(instruction).nodes, [](const prim::Node& node) {
+    const auto* reduce = node.As<prim::Reduce>();
+    if (reduce == nullptr) return node.As<prim::Contract>() != nullptr;
+    return IsFloat(node.type.dtype) && !reduce->is_ordered;
+  });
+}
+
 Instruction InstructionAt(const Program& program, int64_t position) {
   const auto size = static_cast<int64_t>(program.size());
   if (position < -size || position >= size) {
@@ -120,10 +132,13 @@ Instruction InstructionAt(const Program& program, int64_t position) {
 using AttributeValue = std::variant<Scalar, std::string, std::vector<int64_t>, std::vector<double>,
                                     std::vector<std::string>>;
 
-void SetAttribute(Instruction& instruction, const std::string& key, const AttributeValue& value) {
+void SetAttribute(Instruction& instruction, const Label& key, const AttributeValue& value) {
   if (BeingCompiled::Includes(instruction)) {
     throw Error("set_attr: another thread is compiling this instruction");
   }
+  // These raise for bytes that could not be read back as text.
+  if (const auto* text = std::get_if<std::string>(&value)) py::cast(*text);
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) py::cast(*texts);
   Attribute attribute = std::visit([](const auto& held) { return Attribute(held); }, value);
   // Python spells a dtype as a string.
   const auto old = instruction.attrs().find(key);
@@ -217,6 +232,8 @@ void BindProgram(py::module_& module) {
   module.def("get_default_opfusion_pass", DefaultFusionPasses,
              "The names of the passes that turn fusion on.");
 
+  module.def("_isolate", passes::Isolate);
+  module.def("_depends_on_order", DependsOnOrder);
   module.def("_compile", [](const Program& program, const Variables& inputs,
                             const Variables& outputs, const Target& target) {
     return WrapExecutable(CallCompiler<Executable>(Compile, program, inputs, outputs, target));

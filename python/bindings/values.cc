@@ -1,6 +1,7 @@
 #include "python/bindings/values.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
@@ -13,12 +14,20 @@ namespace py = pybind11;
 
 const char* TypeName(py::handle value) { return Py_TYPE(value.ptr())->tp_name; }
 
+// With escapes for lone surrogates, which UTF-8 cannot hold.
+std::string TextOf(py::handle value) {
+  return py::bytes(py::str(value).attr("encode")("utf-8", "backslashreplace"));
+}
+
 Scalar ReadInt(py::handle value) {
   int overflow = 0;
   const int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
   if (overflow == 0) return number;
   if (overflow > 0 && value <= py::int_(UINT64_MAX)) return value.cast<uint64_t>();
-  return static_cast<double>(py::float_(py::reinterpret_borrow<py::object>(value)));
+  const double rounded = PyLong_AsDouble(value.ptr());
+  if (PyErr_Occurred() == nullptr) return rounded;
+  PyErr_Clear();
+  return overflow * std::numeric_limits<double>::infinity();
 }
 
 // The dtype of a Python number where the caller names none. Empty for any other value.
@@ -37,7 +46,7 @@ Scalar Convert(py::handle number, DType dtype) {
 }
 
 py::object ParseNumber(const py::str& text) {
-  const std::string lower = py::str(text.attr("lower")());
+  const std::string lower = TextOf(text.attr("lower")());
   if (lower == "true" || lower == "false") return py::bool_(lower == "true");
   // As an int first, since a float cannot hold every int64. "-0" must stay a negative zero.
   if (PyObject* integer = PyLong_FromUnicodeObject(text.ptr(), /*base=*/10)) {
@@ -65,6 +74,12 @@ Shape NestingOf(py::object value) {
   }
   if (const std::string problem = ShapeProblem(shape); !problem.empty()) {
     throw InvalidArgument(Cat("constant: argument 'value' ", problem));
+  }
+  // The lists that hold an empty one are walked too.
+  const bool is_empty = !shape.empty() && shape.back() == 0;
+  if (NumElements({shape.begin(), shape.end() - (is_empty ? 1 : 0)}) > kMaxNestedNumbers) {
+    throw InvalidArgument(Cat("constant: argument 'value' has more than ", kMaxNestedNumbers,
+                              " items in its lists; pass an array"));
   }
   return shape;
 }
@@ -97,8 +112,21 @@ Tensor ReadNestedLists(py::handle value, std::optional<DType> dtype) {
   return tensor;
 }
 
+TensorType TypeOfConstantArray(py::handle array) {
+  TensorType type;
+  try {
+    type = TypeOfArray(array);
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(Cat("constant: argument 'value' has an ", error.what()));
+  }
+  if (const std::string problem = ShapeProblem(type.shape); !problem.empty()) {
+    throw InvalidArgument(Cat("constant: argument 'value' ", problem));
+  }
+  return type;
+}
+
 Tensor ReadConstantArray(py::handle array, std::optional<DType> dtype) {
-  TensorType type = TypeOfArray(array);
+  TensorType type = TypeOfConstantArray(array);
   if (type.dtype == kUInt16 && dtype == kBFloat16) type.dtype = kBFloat16;
   Tensor given(type);
   CopyFromArray(array, "constant: argument", "value", given);
@@ -114,7 +142,7 @@ Tensor ReadConstantArray(py::handle array, std::optional<DType> dtype) {
 std::optional<DType> ReadDType(py::handle value) {
   if (PyUnicode_Check(value.ptr()) ||
       py::isinstance(value, py::module_::import("cinn._types").attr("Type"))) {
-    return ParseDType(std::string(py::str(value)));
+    return ParseDType(TextOf(value));
   }
   return std::nullopt;
 }

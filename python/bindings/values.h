@@ -13,7 +13,7 @@ namespace cinn::python {
 std::optional<DType> ReadDType(pybind11::handle value);
 
 // Empty unless `value` is a bool, an int or a float, of Python or of NumPy. An int that needs more
-// than 64 bits becomes a float64.
+// than 64 bits becomes the nearest float64, or an infinity.
 std::optional<Scalar> ReadNumber(pybind11::handle value);
 
 // The `value` of fill_constant, as `dtype`, or else as bool, int64 or float64 by its Python type.

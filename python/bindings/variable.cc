@@ -96,7 +96,7 @@ void BindVariable(py::module_& module) {
   py::class_<Variable> variable(
       module, "Variable",
       "A tensor in a program. Operators on it record ops, but `==` tests identity.");
-  variable.def(py::init<std::string>(), "id"_a = "")
+  variable.def(py::init<Label>(), "id"_a = "")
       .def(py::init<const Variable&>(), "placeholder"_a)
       .def("id", id, "The label: as given, or else generated.")
       .def("name", id, "The same as `id`.")
@@ -119,7 +119,7 @@ void BindVariable(py::module_& module) {
   BindOperators(variable);
 
   py::class_<Placeholder, Variable>(module, "Placeholder", "A variable that is an input.")
-      .def(py::init([](DType dtype, const Shape& shape, const std::string& label) {
+      .def(py::init([](DType dtype, const Shape& shape, const Label& label) {
              return Placeholder(Variable(label, {dtype, shape}));
            }),
            "type"_a, "shape"_a, "id"_a = "");

@@ -3,7 +3,7 @@
 Record a program with `cinn.frontend.NetBuilder`, and turn it into machine code with `compile`.
 """
 
-from cinn import common, framework, frontend, runtime
+from cinn import _arguments, common, framework, frontend, runtime
 from cinn._compiler import compile as compile
 from cinn._compiler import explain as explain
 from cinn._core import Executable as Executable
@@ -12,7 +12,10 @@ from cinn._core import get_num_threads as get_num_threads
 from cinn._core import set_num_threads as set_num_threads
 from cinn._profile import KernelProfile as KernelProfile
 from cinn._profile import Profile as Profile
+from cinn._verify import verify as verify
 from cinn.common import *  # noqa: F403
+
+_arguments.explain_refusals()
 
 # Only CINN's own names: scripts put `from cinn import *` after their other imports, and `compile`
 # would hide the builtin.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cinn import _core
+from cinn._arguments import describe
 from cinn._core import Executable, Program, Target, Variable
 
 _CUDA_TARGET = re.compile(r"cuda(?::(?P<device>[0-9]{1,9}))?")
@@ -37,7 +38,9 @@ def explain(
     """
     if not isinstance(stage, str):
         raise TypeError(f"'stage' must be a string, got {type(stage).__name__}")
-    return _core._explain(*_checked(program, inputs, outputs, target), stage)
+    # Escaped, it is refused as any other unknown stage is.
+    encoded = stage.encode(errors="backslashreplace").decode()
+    return _core._explain(*_checked(program, inputs, outputs, target), encoded)
 
 
 def _checked(
@@ -48,10 +51,14 @@ def _checked(
             f"'program' must be a Program from NetBuilder.build(), got {type(program).__name__}"
         )
     for name, variables in (("inputs", inputs), ("outputs", outputs)):
-        if not isinstance(variables, Sequence) or not all(
-            isinstance(variable, Variable) for variable in variables
+        if (
+            not isinstance(variables, Sequence)
+            or isinstance(variables, str | bytes)
+            or not all(isinstance(variable, Variable) for variable in variables)
         ):
-            raise TypeError(f"'{name}' must be a list of Variables, got {variables!r}")
+            raise TypeError(f"'{name}' must be a list of Variables, got {describe(variables)}")
+        if len(variables) > _core._MAX_LIST_ITEMS:
+            raise ValueError(f"'{name}' has more than {_core._MAX_LIST_ITEMS} items")
     return program, inputs, outputs, _to_target(target)
 
 
@@ -65,4 +72,6 @@ def _to_target(target: Target | str) -> Target:
             gpu = _core.DefaultNVGPUTarget()
             gpu.device = int(match["device"] or 0)
             return gpu
-    raise ValueError(f"'target' must be 'host', 'cuda', 'cuda:N' or a Target, got {target!r}")
+    raise ValueError(
+        f"'target' must be 'host', 'cuda', 'cuda:N' or a Target, got {describe(target)}"
+    )
