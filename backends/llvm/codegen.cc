@@ -27,7 +27,7 @@ class KernelEmitter {
     BindBuffers(entry_.getArg(0), entry_.getArg(3));
     for (const ir::Type type : function_.registers)
       registers_.push_back(b_.CreateAlloca(TypeOf(type)));
-    EmitLoop(function_.tasks, entry_.getArg(1), entry_.getArg(2));
+    EmitTasks(function_.tasks, entry_.getArg(1), entry_.getArg(2));
     // Streaming stores are not ordered with the release that ends a parallel job.
     if (has_streamed_) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
     b_.CreateRetVoid();
@@ -343,6 +343,14 @@ class KernelEmitter {
     } else {
       EmitIf(b_.CreateICmpSGT(count, b_.getInt64(0)), run);
     }
+  }
+
+  // Around a single task, a loop would only make LLVM hoist values out of it and then spill them.
+  void EmitTasks(const ir::For& tasks, Value* begin, Value* end) {
+    if (tasks.count != 1) return EmitLoop(tasks, begin, end);
+    variables_[tasks.variable] = b_.getInt64(0);
+    innermost_variable_ = tasks.variable;
+    Emit(tasks.body);
   }
 
   // Runs at least once.
