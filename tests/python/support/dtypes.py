@@ -12,9 +12,11 @@ NUMBERS = FLOATS + INTS
 INTS_AND_BOOL = (*INTS, "bool")
 ALL = (*NUMBERS, "bool")
 
+_FLOAT_TYPES = frozenset(np.dtype(name).type for name in FLOATS)
+
 
 def is_float(array):
-    return array.dtype.name in FLOATS
+    return array.dtype.type in _FLOAT_TYPES  # NumPy takes microseconds to give a dtype's name.
 
 
 def float_info(dtype):

@@ -5,6 +5,7 @@ others give each element a range, which later ops carry on where they can.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -101,7 +102,7 @@ class Call:
     options: dict
     stream: int = 0  # How many random ops came before it.
 
-    @property
+    @cached_property
     def operands(self):
         return find_all(Bounds, self.arguments)
 
