@@ -1,7 +1,6 @@
 #include "backends/llvm/host_backend.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "backends/llvm/host_launcher.h"
 #include "backends/llvm/jit.h"
@@ -42,7 +41,7 @@ std::string Pack(LaunchShape shape, const std::string& object) {
 
 KernelCode Load(std::string_view packed) {
   LaunchShape shape{};
-  std::memcpy(&shape, packed.data(), sizeof(shape));
+  packed.copy(reinterpret_cast<char*>(&shape), sizeof(shape));
   return {MakeHostLauncher(shape, LoadObject(packed.substr(sizeof(shape)), kEntrySymbol)),
           shape.cycles};
 }

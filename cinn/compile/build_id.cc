@@ -14,7 +14,8 @@ namespace {
 using Segment = ElfW(Phdr);
 
 std::string BuildIdAmong(std::string_view notes, int64_t alignment) {
-  constexpr std::string_view kOwner(ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU));
+  using std::string_view_literals::operator""sv;
+  constexpr std::string_view kOwner = "GNU\0"sv;
   while (notes.size() >= sizeof(ElfW(Nhdr))) {
     const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(notes.data());
     const size_t content = RoundUp(sizeof(note) + note.n_namesz, alignment);

@@ -84,6 +84,35 @@ def test_code_depends_on_neither_the_threads_nor_earlier_compilations(original, 
     assert contents(original).items() < contents(tmp_path).items()
 
 
+# Three kernels that are too long for one module.
+LONG_SCRIPT = """
+import numpy as np
+from support.programs import check
+from support.targets import choose_target
+
+def chain(b, x):
+    for _ in range(40):
+        x = b.bitwise_xor(b.multiply(x, x), b.negative(b.bitwise_not(x)))
+    return x
+
+choose_target("cuda")
+arrays = [np.arange(size, dtype="int32") for size in (4097, 4098, 4099)]
+check(lambda b, *inputs: [chain(b, x) for x in inputs], *arrays)
+"""
+
+
+@pytest.mark.cuda
+def test_cubins_do_not_depend_on_the_threads(tmp_path):
+    for threads in "13":
+        folder = str(tmp_path / threads)
+        settings = {"CINN_CACHE_DIR": folder, "CINN_CACHE_MB": "", "CINN_NUM_THREADS": threads}
+        process = run_python("-c", LONG_SCRIPT, **settings)
+        assert process.returncode == 0, process.stdout
+    assert len(entries(tmp_path / "1")) > 1
+    assert contents(tmp_path / "1") == contents(tmp_path / "3")
+
+
+@pytest.mark.host_only
 def test_damaged_entries_are_compiled_again(original, warm):
     for path in entries(warm):
         os.truncate(path, path.stat().st_size - 100)
