@@ -121,6 +121,12 @@ bool DependsOnOrder(const Instruction& instruction) {
   });
 }
 
+// An op keeps a text attribute that it does not read as it came, and that may be any bytes.
+template <typename Printable>
+py::str Listing(const Printable& printable) {
+  return py::bytes(Cat(printable)).attr("decode")("utf-8", "backslashreplace");
+}
+
 Instruction InstructionAt(const Program& program, int64_t position) {
   const auto size = static_cast<int64_t>(program.size());
   if (position < -size || position >= size) {
@@ -192,7 +198,7 @@ void BindInstruction(py::module_& module) {
           "get_outputs", [](const Instruction& self) { return self.outputs(); }, "The results.")
       .def("set_attr", SetAttribute, "key"_a, "value"_a,
            "Sets an attribute, unless that would change the type of a result.")
-      .def("__str__", [](const Instruction& self) { return Cat(self); });
+      .def("__str__", Listing<Instruction>);
   BindAttributeGetter<int64_t>(instruction, "get_attr_int32", "an int");
   BindAttributeGetter<double>(instruction, "get_attr_fp32", "a float");
   BindAttributeGetter<std::string>(instruction, "get_attr_str", "a string");
@@ -223,7 +229,7 @@ void BindProgram(py::module_& module) {
            "The variables in `fetch_ids` stay; if it is empty, all that no instruction reads. "
            "Empty `passes` means the default ones. Nothing is compiled, and no GPU is needed.")
       .def("__getitem__", InstructionAt)
-      .def("__str__", [](const Program& self) { return Cat(self); });
+      .def("__str__", Listing<Program>);
 
   module.def("get_default_program_pass", DefaultProgramPasses,
              "The names of the default passes that rewrite a program, in order.");

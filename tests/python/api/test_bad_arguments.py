@@ -65,6 +65,14 @@ def test_error_says_what_is_wrong(builder, x, call, kind, message):
     assert builder.relu(x).shape() == [2, 3]
 
 
+def test_unread_attribute_that_is_no_text_is_printed_escaped(builder):
+    x = builder.create_input("float32", [1, 1, 2, 2], "x")
+    builder.pool2d(x, "avg", [1], global_pooling=True, padding_algorithm=b"\xff")
+    program = builder.build()
+    assert r'padding_algorithm="\xff"' in str(program[0])
+    assert str(program[0]) in str(program)
+
+
 def test_generator_of_axes_is_read(builder, x):
     assert builder.reduce_sum(x, (axis for axis in [1])).shape() == [2]
 

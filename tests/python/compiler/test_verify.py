@@ -1,4 +1,7 @@
-"""`cinn.verify` finds planted faults, and passes programs that are only sensitive."""
+"""`cinn.verify` finds planted faults, and passes programs that are only sensitive.
+
+Its judgement is the same on every target, so the tests that compile much run on the host only.
+"""
 
 import numpy as np
 import pytest
@@ -52,6 +55,7 @@ def test_right_program_passes():
 @pytest.mark.parametrize(
     ("fault", "position"), [({"gain": 1.01}, 1), ({"late_gain": 1.01}, 4), ({"gain": np.nan}, 1)]
 )
+@pytest.mark.host_only
 def test_first_wrong_value_is_named(plant, fault, position):
     plant(lambda b, x, w: network(b, x, w, **fault), [X, W])
     with pytest.raises(AssertionError, match=rf"'var_\d+' \(scale, instruction {position}\) diff"):
@@ -77,6 +81,7 @@ def test_last_bit_of_an_elementwise_result_counts(plant):
         verify(lambda b, x: b.scale(x, 1), X)
 
 
+@pytest.mark.host_only
 def test_fault_that_fetching_other_values_hides_is_still_found(plant):
     built, signature = record(network, X, W)
     plant(lambda b, x, w: network(b, x, w, gain=1.01), [X, W], signature["outputs"].__eq__)
@@ -99,6 +104,7 @@ SENSITIVE = {
 
 @pytest.mark.parametrize("hides_sums", [False, True])
 @pytest.mark.parametrize("name", SENSITIVE)
+@pytest.mark.host_only
 def test_another_order_of_a_cancelling_sum_is_no_alarm(plant, name, hides_sums):
     """The compiled program adds rows backwards. With `hides_sums`, only if none is fetched."""
     terms = uniform("float32", [64, 50], -100, 100, 3)
@@ -125,6 +131,7 @@ def test_random_ops_draw_the_same_values_and_are_free_afterwards():
     assert (executable(X)[0] != executable(X)[0]).any()
 
 
+@pytest.mark.host_only
 def test_nan_and_infinity_are_no_alarm():
     x = np.float32([[np.nan, 1, 2], [np.inf, -np.inf, 0], [3e38, 3e38, -3e38]])
     verify(lambda b, x: [b.log(x), b.softmax(x), b.reduce_sum(x * x, [1]) / 2], x)
@@ -144,6 +151,7 @@ def test_feeds_may_be_named_and_are_checked():
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 4, 5, 6])
+@pytest.mark.host_only
 def test_fuzzed_program_is_no_alarm(seed):
     script = generate(seed)
     verify(script.program, *script.arrays())
