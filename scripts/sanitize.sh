@@ -25,6 +25,8 @@ export CINN_CACHE_MB=0
 for sanitizer in "$@"; do
   echo "== $sanitizer"
   flags="-fsanitize=${sanitizer/address/address,undefined} -fno-sanitize-recover=all"
+  # That check reads the bytes before a function, and a generated kernel may start its mapping.
+  flags+=" -fno-sanitize=function"
   # Unoptimised code is the quickest to build, and loses no access.
   cmake -S . -B "build-$sanitizer" -G Ninja --log-level=WARNING -DCINN_BUILD_TESTS=ON \
     -DCMAKE_CXX_COMPILER="${CXX:-clang++-19}" -DCMAKE_BUILD_TYPE=Sanitized \
