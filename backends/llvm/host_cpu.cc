@@ -13,6 +13,12 @@
 namespace cinn::llvm_backend {
 namespace {
 
+#if defined(__aarch64__)
+constexpr bool kIsAArch64 = true;
+#else
+constexpr bool kIsAArch64 = false;
+#endif
+
 struct Level {
   std::string_view name;
   std::vector<std::string_view> features;  // Those that it adds to the level before.
@@ -36,7 +42,7 @@ auto EndOfSupportedLevels(const llvm::StringMap<bool>& features) {
   });
 }
 
-// AVX-512 masks every element, AVX2 those of 32 and 64 bits, and SSE none.
+// AVX-512 masks every element, AVX2 those of 32 and 64 bits, and SSE and NEON none.
 int MinMaskedBytes(int vector_bytes) {
   if (vector_bytes == 64) return 1;
   return vector_bytes == 32 ? 4 : vector_bytes;
@@ -70,14 +76,16 @@ HostCpu DetectHostCpu() {
     for (const auto& feature : features) {
       cpu.features.push_back((feature.second ? "+" : "-") + feature.first().str());
     }
+    // Schedules are for NEON, and a core's name implies SVE even where the system turns it off.
+    if (kIsAArch64) cpu.features.emplace_back("-sve");
     if (supported_end != Levels().begin()) {
       cpu.info.vector_bytes = std::prev(supported_end)->vector_bytes;
     }
   }
   cpu.info.min_masked_bytes = MinMaskedBytes(cpu.info.vector_bytes);
   cpu.info.has_scale_by_power_of_two = cpu.info.vector_bytes == 64;
-  cpu.info.vector_registers = cpu.info.vector_bytes == 64 ? 32 : 16;
-  cpu.info.has_mul_add = cpu.info.vector_bytes >= 32;
+  cpu.info.vector_registers = kIsAArch64 || cpu.info.vector_bytes == 64 ? 32 : 16;
+  cpu.info.has_mul_add = kIsAArch64 || cpu.info.vector_bytes >= 32;
   // On these a core streams more slowly than it prefetches and stores.
   const llvm::StringRef core = llvm::sys::getHostCPUName();
   cpu.info.has_fast_streaming_stores =
