@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# From a fresh Debian 12 machine to the C++ tests, the installed C++ package, the Python tests, and
-# the GPU check on the emulator.
+# From a fresh Debian 12 machine to the C++ tests, the installed C++ package, the Python tests, a
+# sample of them on older instruction sets, and the GPU check on the emulator.
 #
 # Usage: scripts/test.sh [--peers]
 # --peers also installs Paddle, PyTorch, JAX and numba, several GB, and runs the tests that need them.
@@ -21,4 +21,8 @@ scripts/build.sh all
 ctest --test-dir build --output-on-failure --no-tests=error
 scripts/check_cpp_package.sh
 .venv/bin/python -m pytest --quiet --numprocesses "$(nproc)" "${selection[@]}"
+if [[ $(uname -m) == x86_64 ]]; then
+  CINN_CPU=x86-64 scripts/check_cpu.sh --one-in=23
+  if grep -qw avx2 /proc/cpuinfo; then CINN_CPU=x86-64-v3 scripts/check_cpu.sh --one-in=29; fi
+fi
 PYTHON=.venv/bin/python scripts/gpu_check.sh --emulator

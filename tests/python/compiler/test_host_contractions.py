@@ -9,6 +9,7 @@ import pytest
 import cinn
 from support.compare import EQUAL
 from support.processes import run_python
+from support.processors import OLDER_LEVELS
 from support.programs import check, compile_program, record
 
 pytestmark = pytest.mark.host_only
@@ -52,8 +53,8 @@ def test_products(name, dtype, transpose_x, transpose_y):
     check_product(name, dtype, transpose_x, transpose_y)
 
 
-@pytest.mark.parametrize("level", ["x86-64", "x86-64-v3"])
-def test_products_with_narrower_vectors(level):
+@pytest.mark.parametrize("level", OLDER_LEVELS)
+def test_products_on_older_instruction_sets(level):
     script = (
         "from compiler.test_host_contractions import check_product\n"
         "for name in ('ragged_tiles', 'short_last_run_in_a_short_last_block', 'split_unevenly'):\n"

@@ -1,9 +1,7 @@
 """The math functions, against those of a wider type. `scripts/math_accuracy.sh` tries more."""
 
 import math
-import platform
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +11,7 @@ from compiler.worst_errors import RUN, compiled, sample, worst_in_runs, worst_of
 from support.accuracy import INLINE, LIBRARY, goal, reference, ulp_errors
 from support.compare import assert_matches
 from support.processes import run_python
+from support.processors import OLDER_LEVELS
 from support.programs import record, run
 from support.targets import chosen_target
 
@@ -239,12 +238,9 @@ def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
 
 
 @pytest.mark.host_only
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 instruction sets")
-@pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"])
+@pytest.mark.parametrize("cpu", OLDER_LEVELS)
 def test_older_instruction_sets(cpu):
     """They scale exp's result in another way, and the oldest has no fused multiply-add."""
-    if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
-        pytest.skip("this processor cannot run AVX2")
     done = run_python(
         "-m",
         "pytest",

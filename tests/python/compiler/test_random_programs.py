@@ -1,7 +1,6 @@
 """A seeded run of the fuzzer, and tests of the fuzzer itself. `scripts/fuzz.sh` runs it longer."""
 
 import os
-import platform
 import re
 import time
 from pathlib import Path
@@ -18,6 +17,7 @@ from compiler.random_programs.script import Input, Name, Script, Step
 from compiler.random_programs.worker import Worker, WorkerError
 from support.dtypes import ALL
 from support.processes import run_python
+from support.processors import where_it_runs
 from support.targets import chosen_target
 
 OPS_PAGE = Path(__file__).parents[3] / "docs/ops.md"
@@ -34,11 +34,10 @@ def test_program_is_right(seed):
 
 
 @pytest.mark.host_only
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 instruction sets")
-@pytest.mark.parametrize(("cpu", "seed"), [("x86-64", 1000), ("x86-64-v3", 2000)])
+@pytest.mark.parametrize(
+    ("cpu", "seed"), [where_it_runs("x86-64", 1000), where_it_runs("x86-64-v3", 2000)]
+)
 def test_programs_are_right_on_older_instruction_sets(cpu, seed):
-    if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
-        pytest.skip("this processor cannot run AVX2")
     options = ["--seed", seed, "--programs", 20, "--jobs", 1]
     done = run_python("-m", "compiler.random_programs", *options, CINN_CPU=cpu)
     assert done.returncode == 0, done.stdout

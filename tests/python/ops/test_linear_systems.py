@@ -1,7 +1,6 @@
 """`cholesky` and `triangular_solve`."""
 
 import itertools
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from support.compare import Tolerance, assert_matches
 from support.emulator import emulator_environment
 from support.matrices import one_triangle, positive_definite
 from support.processes import run_python
+from support.processors import OLDER_LEVELS
 from support.programs import check, compile_program, record, run
 from support.samples import uniform, whole_numbers
 
@@ -199,10 +199,8 @@ def test_results_do_not_depend_on_the_threads(shape):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"])
+@pytest.mark.parametrize("cpu", OLDER_LEVELS)
 def test_older_instruction_sets(cpu):
-    if cpu == "x86-64-v3" and "avx2" not in Path("/proc/cpuinfo").read_text().split():
-        pytest.skip("this processor cannot run AVX2")
     done = run_python(
         "-m",
         "pytest",

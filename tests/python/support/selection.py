@@ -30,19 +30,33 @@ def pytest_addoption(parser):
         metavar="N",
         help="run one in N of the cases of each test for both targets, always the same ones",
     )
+    parser.getgroup("cinn").addoption(
+        "--one-in",
+        type=int,
+        default=1,
+        metavar="N",
+        help="run about one in N of all cases, always the same ones; a test may keep none",
+    )
 
 
 def pytest_configure(config):
     if config.option.sample < 1:
         raise pytest.UsageError("--sample must be at least 1")
+    if config.option.one_in < 1:
+        raise pytest.UsageError("--one-in must be at least 1")
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
 
 
 def pytest_collection_modifyitems(config, items):
     kept = _sample([item for item in items if _suits_target(item)], config.option.sample)
+    kept = {item for item in kept if _hash(item) % config.option.one_in == 0}
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]
+
+
+def _hash(item):
+    return int.from_bytes(hashlib.sha256(item.nodeid.encode()).digest())
 
 
 def _is_shared(item):
@@ -69,6 +83,6 @@ def _sample(items, one_in):
             kept.add(item)
     for cases in cases_by_test.values():
         # By hash, because every Nth case of a product would always have the same last parameter.
-        cases.sort(key=lambda case: hashlib.sha256(case.nodeid.encode()).digest())
+        cases.sort(key=_hash)
         kept.update(cases[: math.ceil(len(cases) / one_in)])
     return kept
