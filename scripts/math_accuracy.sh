@@ -7,5 +7,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 export PYTHONPATH=$PWD/tests/python:$PWD/python
+export CINN_CACHE_MB=0
 export OPENBLAS_NUM_THREADS=1 # The products are too small for threads.
 exec "${PYTHON:-.venv/bin/python}" -m compiler.worst_errors "$@"
