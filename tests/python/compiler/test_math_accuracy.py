@@ -56,12 +56,29 @@ def neighbours(center):
     return (np.float32(center).view(np.int32) + steps).view(np.float32)
 
 
+# Of all 2^32, with fused multiply-add.
+WORST_ARGUMENTS = {
+    "exp": 5.2016387,
+    "log": 1.5593206,
+    "log2": 1.325181,
+    "log10": 1.329148,
+    "tanh": 0.48619148,
+    "erf": 0.38371995,
+    "expm1": 1.0676112,
+    "log1p": -9.685754e-08,
+    "rsqrt": 8.559683e37,
+    "sigmoid": -4.157294,
+    "silu": -16.684786,
+    "softplus": -2.7570076,
+    "gelu": 1.1437434,
+}
 ARGUMENTS = {
     "any_bits": any_bits(),
     "denormal": any_bits(end=2**FLOAT32.nmant),
     "below_two": uniform(-2, 2),
     "up_to_saturation": uniform(-12, 12),
     "whole_range_of_exp": uniform(-110, 95),
+    "worst_of_all": np.float32(list(WORST_ARGUMENTS.values())),
     "around_one": neighbours(1),
     "around_root_two": neighbours(math.sqrt(2)),
     "exp_starts_to_overflow": neighbours(math.log(FLOAT32.max)),
@@ -94,7 +111,7 @@ def test_error_is_within_bound(op, arguments, has_fused_multiply_add):
     "op", [*INLINE, *(pytest.param(op, marks=pytest.mark.host_only) for op in LIBRARY)]
 )
 def test_sample_meets_the_goal(op, dtype):
-    x = sample(dtype, 500)
+    x = np.append(sample(dtype, 500), np.array(WORST_ARGUMENTS.get(op, 1), dtype))
     error, argument = worst_of(op, x, evaluate(op, x))
     assert error <= goal(op), f"at x = {argument!r}"
 
