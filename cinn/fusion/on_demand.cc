@@ -1,6 +1,7 @@
 #include "cinn/fusion/on_demand.h"
 
 #include <algorithm>
+#include <map>
 
 #include "cinn/fusion/axes.h"
 

@@ -1,6 +1,7 @@
 #include "cinn/schedule/cpu/short_reductions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cinn/fusion/loop_fusion.h"
 #include "cinn/schedule/cpu/vectorize.h"

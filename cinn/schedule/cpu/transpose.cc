@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <tuple>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
