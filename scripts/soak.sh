@@ -9,6 +9,8 @@ cd "$(dirname "$0")/.."
 
 export PYTHONPATH=$PWD/tests/python:$PWD/python
 export OPENBLAS_NUM_THREADS=1 # Its threads would be counted.
+# malloc counts the freed blocks in its thread cache as in use, and that cache fills only slowly.
+export GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 
 # An empty disk cache, so that every program is compiled.
 CINN_CACHE_DIR=$(mktemp --directory)
