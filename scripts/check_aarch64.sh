@@ -66,8 +66,9 @@ build() {
   ln --symbolic "$folder"/build/python/_core*.so "$folder/package/cinn"
 }
 
+# qemu 7.2 fails an assertion of its own if a threaded process's forked child starts a thread.
 cpp() {
-  qemu-aarch64 "$folder/build/tests/cinn_tests" --gtest_brief=1 --gtest_filter='-Cuda*'
+  qemu-aarch64 "$folder/build/tests/cinn_tests" --gtest_brief=1 --gtest_filter='-Cuda*:*ForkedChild*'
 }
 
 python() {
