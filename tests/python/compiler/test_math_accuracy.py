@@ -246,7 +246,7 @@ def test_result_does_not_depend_on_vector_width(op, length):
 def test_every_float16_gives_the_nearest_result(op, has_fused_multiply_add):
     """The coefficients are chosen to make this hold with fused multiply-add."""
     x = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    expected = rounded(rounded(reference(op, x.astype(np.float32)), np.float32), np.float16)
+    expected = rounded(rounded(reference(op, x), np.float32), np.float16)
     actual = evaluate(op, x)
     finite = np.isfinite(expected)
     np.testing.assert_array_equal(actual[~finite], expected[~finite])

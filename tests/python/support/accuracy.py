@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-_WIDER = {"float32": np.float64, "float64": np.longdouble}
+_WIDER = {"float16": np.float64, "float32": np.float64, "float64": np.longdouble}
 
 
 class _LongDouble(ctypes.c_longdouble):
