@@ -63,6 +63,19 @@ Stage WriteOut(const Stage& stage) {
   return written;
 }
 
+bool CanShareLoopsWithNext(const Schedule& schedule, size_t position) {
+  if (position + 1 == schedule.stages.size()) return false;
+  const StageSchedule& plan = schedule.stages[position + 1];
+  const Stage& next = schedule.kernel.stages[position + 1];
+  // The next stage may overwrite a tile of which later points still need terms.
+  const auto is_overwritten = [&](const fusion::Access& load) {
+    return next.ResultIn(load.buffer) != nullptr;
+  };
+  return plan.pattern == Pattern::kPointwise &&
+         plan.vector_axis == schedule.stages[position].vector_axis &&
+         std::ranges::none_of(schedule.kernel.stages[position].loads(), is_overwritten);
+}
+
 }  // namespace
 
 void WriteOutShortReductions(Schedule& schedule, const CpuInfo& cpu) {
@@ -71,8 +84,7 @@ void WriteOutShortReductions(Schedule& schedule, const CpuInfo& cpu) {
     if (!CanWriteOut(stages[position], schedule.stages[position])) continue;
     std::vector<Stage> joined = {WriteOut(stages[position])};
     const auto next = static_cast<ptrdiff_t>(position + 1);
-    if (next < stages.size() && schedule.stages[next].pattern == Pattern::kPointwise &&
-        schedule.stages[next].vector_axis == schedule.stages[position].vector_axis) {
+    if (CanShareLoopsWithNext(schedule, position)) {
       joined.push_back(stages[next]);
       if (fusion::FuseLoops(joined, 1)) {
         stages.erase(stages.begin() + next);
