@@ -21,6 +21,15 @@ std::optional<ir::Value> ReduceStrength(ScalarOp op, ir::Value x, const Scalar& 
   return std::nullopt;
 }
 
+// A divisor that was made safe and then stored comes back with zeros in its idle lanes.
+ir::Value WithoutIdleZeros(ir::Builder& builder, ir::Value divisor, int active) {
+  const int lanes = divisor.type().lanes;
+  if (lanes == 1 || active == lanes) return divisor;
+  std::vector<int> picks(lanes, 0);
+  std::iota(picks.begin(), picks.begin() + active, 0);
+  return builder.Shuffle(divisor, divisor, std::move(picks));
+}
+
 }  // namespace
 
 ir::Buffer::Role RoleOf(const fusion::KernelBuffer& buffer) {
@@ -39,6 +48,9 @@ std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& sta
     std::vector<ir::Value> operands;
     operands.reserve(map.operands.size());
     for (const int operand : map.operands) operands.push_back(values[operand]);
+    if (IsInteger(dtype) && (map.op == ScalarOp::kDiv || map.op == ScalarOp::kRem)) {
+      operands.back() = WithoutIdleZeros(builder, operands.back(), point.active);
+    }
     const auto* constant = std::get_if<Scalar>(&stage.values[map.operands.back()].kind);
     std::optional<ir::Value> result;
     if (operands.size() == 1) {

@@ -1,0 +1,19 @@
+"""The smallest program for each kind of fault that the fuzzer has found."""
+
+import pytest
+
+from support.compare import EQUAL
+from support.programs import check
+from support.samples import whole_numbers
+
+
+@pytest.mark.parametrize("dtype", ["int64", "int32", "uint64"])
+@pytest.mark.parametrize("op", ["floor_divide", "mod"])
+def test_a_stored_divisor_does_not_trap_in_the_lanes_past_the_end(op, dtype):
+    def program(b, x, y, indices):
+        picked = b.gather(b.divide(x, y), indices, 1)
+        rows = b.broadcast_to(b.cast(b.arange(1.0, 9.25, 0.25, "float32"), dtype), [33, 4], [0])
+        return [getattr(b, op)(rows, y), picked]
+
+    x, y = (whole_numbers(dtype, [33, 4], low=0, seed=seed) for seed in (0, 1))
+    check(program, x, y, whole_numbers("int64", [24], low=0, high=3), tolerance=EQUAL)
