@@ -75,7 +75,8 @@ void RequireHeadroom(int64_t bytes, std::string_view task) {
 }
 
 HeadroomClaim::HeadroomClaim(int64_t bytes, std::string_view task) : bytes_(WithThreadHeap(bytes)) {
-  if (HasRoom(claimed_bytes += bytes_)) return;
+  const int64_t all_claims = claimed_bytes += bytes_;
+  if (HasRoom(all_claims)) return;
   claimed_bytes -= bytes_;
   throw Shortage(bytes_, task);
 }

@@ -14,8 +14,9 @@ namespace {
 
 // A message may quote bytes that are no UTF-8.
 void SetError(PyObject* type, std::string_view message) {
-  const auto text = py::reinterpret_steal<py::object>(
-      PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it gets the size, as a signed one.
+  PyObject* decoded = PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace");
+  const auto text = py::reinterpret_steal<py::object>(decoded);
   if (text) py::set_error(type, text);
 }
 

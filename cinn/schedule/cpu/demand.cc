@@ -85,7 +85,7 @@ void PrependDemanded(Stage producer, fusion::ClosedKernel& tasks) {
   producer.inner = box;
   producer.results.front().destination.offset = fusion::PointNumber(box);
   producer.is_on_demand = false;
-  load.offset = offset_in_box;
+  load.offset = std::move(offset_in_box);
   tasks.buffers[load.buffer].role = fusion::KernelBuffer::Role::kTile;
   tasks.buffers[load.buffer].size = fusion::NumPoints(box);
   tasks.stages.insert(tasks.stages.begin(), std::move(producer));
