@@ -3,10 +3,11 @@
 import numpy as np
 
 from support.reference.casts import cast, widen
+from support.reference.reductions import accurate_sum
 
 
 def _mean(x, axes):
-    return x.sum(axes, keepdims=True) / np.prod([x.shape[axis] for axis in axes])
+    return accurate_sum(x, axes) / np.prod([x.shape[axis] for axis in axes])
 
 
 def _trailing_norm(x, scale, bias, epsilon, begin, is_centred):
@@ -56,5 +57,5 @@ class NormalizationOps:
         z = (widen(x) - mean) / deviation
         dz = widen(dy) * gain
         dx = (dz - _mean(dz, axes) - z * _mean(dz * z, axes)) / deviation
-        dscale, dbias = (widen(dy) * z).sum(axes), widen(dy).sum(axes)
+        dscale, dbias = (accurate_sum(terms, axes).ravel() for terms in (widen(dy) * z, widen(dy)))
         return [cast(dx, x.dtype), cast(dscale, scale.dtype), cast(dbias, scale.dtype)]

@@ -5,6 +5,11 @@ import numpy as np
 from support.reference.casts import cast, widen
 
 
+def accurate_sum(x, axes):
+    """Keep the axes. NumPy adds one by one along all but the last, which drifts in float64."""
+    return np.asarray(x.sum(axes, np.longdouble, keepdims=True), np.float64)
+
+
 def reduce(function, x, axis, keepdim):
     """Apply a NumPy reduction under the API's rules: no axes means all, and 0-D becomes [1]."""
     return np.atleast_1d(function(x, axis=tuple(axis) or None, keepdims=keepdim))
@@ -44,10 +49,10 @@ class ReductionOps:
     def softmax(x, axes=(-1,), mode="fast", data_format="AnyLayout"):
         axes = tuple(axes)
         weights = np.exp(widen(x) - widen(x).max(axes, keepdims=True, initial=-np.inf))
-        return cast(weights / weights.sum(axes, keepdims=True), x.dtype)
+        return cast(weights / accurate_sum(weights, axes), x.dtype)
 
     @staticmethod
     def log_softmax(x, axes=(-1,)):
         axes = tuple(np.atleast_1d(axes))
         shifted = widen(x) - widen(x).max(axes, keepdims=True, initial=-np.inf)
-        return cast(shifted - np.log(np.exp(shifted).sum(axes, keepdims=True)), x.dtype)
+        return cast(shifted - np.log(accurate_sum(np.exp(shifted), axes)), x.dtype)
