@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -28,6 +29,8 @@ std::string Read(const fs::path& path) { return Cat(std::ifstream(path).rdbuf())
 std::string ValueOf(int key) { return std::string(15000, static_cast<char>(key)) + Cat(key); }
 
 pid_t Start(const std::function<bool()>& body) {
+  // TSan flushes at _exit, and a child may have limited the size of the files that it writes.
+  EXPECT_EQ(std::fflush(nullptr), 0);
   const pid_t child = fork();
   if (child == 0) _exit(body() ? 0 : 1);
   return child;
