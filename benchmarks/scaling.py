@@ -295,11 +295,17 @@ def measure_apart(shape: str, ops: int) -> Figures:
 
 
 def measure_both(shape: str, few: int, many: int, rounds: int) -> list[Figures]:
-    """Means. A short run comes before and after each long one, as a machine's speed drifts."""
-    runs = [measure_apart(shape, ops) for ops in [few] + [many, few] * rounds]
+    """Means. A core's speed drifts, so short runs share one with the long runs while they last."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with ThreadPoolExecutor(1) as thread:
+        pending = [thread.submit(measure_apart, shape, many) for _ in range(rounds)]
+        short = [measure_apart(shape, few)]
+        while not pending[-1].done():
+            short.append(measure_apart(shape, few))
+    long = [run.result() for run in pending]
     return [
-        {step: statistics.fmean(run[step] for run in alike) for step in runs[0]}
-        for alike in (runs[::2], runs[1::2])
+        {step: statistics.fmean(run[step] for run in alike) for step in short[0]}
+        for alike in (short, long)
     ]
 
 
