@@ -93,6 +93,13 @@ std::string IntegerOperation(ScalarOp op, const std::string& x, const std::strin
   const int width = 8 * SizeOf(dtype);
   // The result for a larger count is not used, but computing it must be defined.
   const std::string count = Cat("(", y, " & ", width - 1, ")");
+  // NVRTC 13.0 drops the sign extension under an 8-bit maximum whose result goes into a vector.
+  if (width < 32 && (op == kMax || op == kMin || op == kAbs)) {
+    const auto widened = [&](const std::string& value) {
+      return Cat(helpers.Use("opaque"), "(", value, ")");
+    };
+    return wrapped(IntegerOperation(op, widened(x), widened(y), kInt32, helpers));
+  }
   switch (op) {
     case kNeg: return wrapped(Cat("0 - ", As(wrapping, x)));
     case kAbs:

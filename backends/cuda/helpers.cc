@@ -25,6 +25,12 @@ __device__ __forceinline__ T least(T x, T y) { return y < x ? y : x; }
     {"greatest", R"(template <typename T>
 __device__ __forceinline__ T greatest(T x, T y) { return y > x ? y : x; }
 )"},
+    {"opaque", R"(// Hides from the optimiser that this was a narrower integer.
+__device__ __forceinline__ int opaque(int x) {
+  asm("" : "+r"(x));
+  return x;
+}
+)"},
     {"least_or_nan", R"(template <typename T>
 __device__ __forceinline__ T least_or_nan(T x, T y) { return y < x || y != y ? y : x; }
 )"},

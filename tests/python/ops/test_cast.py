@@ -51,7 +51,9 @@ def test_integers_round_once(source, to, precision):
     exponents = range(precision + 1, np.iinfo(source).max.bit_length())
     just_above_ties = np.array([2**e + 2 ** (e - precision) + 1 for e in exponents], source)
     (result,) = run(lambda b, x: b.cast(x, to), just_above_ties)
-    assert [int(value) for value in result] == [2**e + 2 ** (e - precision + 1) for e in exponents]
+    # Some versions of ml_dtypes turn a bfloat16 into an int through a C long.
+    values = [int(value) for value in result.astype(np.float64)]
+    assert values == [2**e + 2 ** (e - precision + 1) for e in exponents]
 
 
 @pytest.mark.parametrize(
