@@ -1,6 +1,7 @@
 #include "cinn/compile/planning.h"
 
 #include <map>
+#include <set>
 
 #include "cinn/runtime/workspace.h"
 
@@ -36,6 +37,30 @@ std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
   return positions;
 }
 
+// Those of the buffers that outlast a kernel, each once.
+std::vector<StepOperand> OperandsOf(const fusion::KernelGraph& graph,
+                                    const std::vector<BufferId>& buffers) {
+  using Space = Location::Space;
+  std::set<BufferId> wholes;
+  for (const BufferId id : buffers) wholes.insert(WholeOf(graph, id));
+  std::vector<StepOperand> operands;
+  operands.reserve(wholes.size());
+  for (const BufferId id : wholes) {
+    const fusion::Buffer& buffer = graph.buffers[id];
+    const auto add = [&](Space space, int number) {
+      operands.push_back({space, number, buffer.type});
+    };
+    switch (buffer.role) {
+      case Role::kInput: add(Space::kInput, buffer.position); break;
+      case Role::kOutput: add(Space::kOutput, buffer.position); break;
+      case Role::kConstant: add(Space::kConstant, buffer.position); break;
+      case Role::kTemporary: add(Space::kWorkspace, id); break;
+      default: break;
+    }
+  }
+  return operands;
+}
+
 }  // namespace
 
 ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
@@ -60,7 +85,10 @@ ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
     }
   };
   for (const StepArguments& arguments : steps) {
+    const fusion::KernelNode& node = graph.nodes.at(plan.steps.size());
     Step& step = plan.steps.emplace_back();
+    step.reads = OperandsOf(graph, node.Reads());
+    step.writes = OperandsOf(graph, node.Writes());
     for (const BufferId argument : arguments) {
       step.arguments.push_back(location_of(WholeOf(graph, argument)));
       step.arguments.back().start = graph.buffers[argument].start;

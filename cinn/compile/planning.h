@@ -8,7 +8,7 @@ namespace cinn {
 
 using StepArguments = std::vector<fusion::BufferId>;
 
-// A plan with these steps. It lacks only their launchers.
+// A plan with these steps, one for each node of the graph. It lacks only their launchers.
 ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
                           const std::vector<StepArguments>& steps);
 

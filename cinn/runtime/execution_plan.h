@@ -39,12 +39,22 @@ struct Work {
   std::optional<double> flops;
 };
 
+// A whole tensor that a step reads or writes, even if only in part.
+struct StepOperand {
+  Location::Space space;
+  int id;  // Its position. In the workspace, whose places are reused, a number of its own.
+  TensorType type;
+};
+
 struct Step {
   std::shared_ptr<const Launcher> launcher;
   std::vector<Location> arguments;
   // For profiles. The names are static.
   std::vector<std::string_view> ops;
   Work work;
+  // For pictures. They leave out the call's state and a routine's scratch space.
+  std::vector<StepOperand> reads;
+  std::vector<StepOperand> writes;
 };
 
 struct ExecutionPlan {
