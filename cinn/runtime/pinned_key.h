@@ -1,10 +1,13 @@
-// Making several calls draw the same random numbers.
+// Deciding which random numbers calls draw.
 #pragma once
+
+#include <cstdint>
+#include <optional>
 
 namespace cinn {
 
-// Draws one key as a call does. This thread's calls then all use it, until UnpinRandomKey.
-void PinRandomKey();
+// This thread's calls all use `key`, until UnpinRandomKey. Without one, it is drawn as in a call.
+void PinRandomKey(std::optional<uint64_t> key);
 void UnpinRandomKey();
 
 }  // namespace cinn

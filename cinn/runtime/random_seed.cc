@@ -30,7 +30,7 @@ void SetRandomSeed(uint64_t seed) {
   calls_since_seeding = 0;
 }
 
-void PinRandomKey() { pinned_key = NextRandomKey(); }
+void PinRandomKey(std::optional<uint64_t> key) { pinned_key = key ? *key : NextRandomKey(); }
 
 void UnpinRandomKey() { pinned_key.reset(); }
 

@@ -100,6 +100,7 @@ py::object ArrayFromDlpack(py::handle value, const Argument& argument) {
 
 py::object ToArray(py::handle value, const Argument& argument) {
   if (IsArray(value)) return py::reinterpret_borrow<py::object>(value);
+  if (PyCapsule_CheckExact(value.ptr())) return ArrayFromDlpack(value, argument);
 
   // NumPy comes first, since it also takes what DLPack refuses, such as a sharded JAX array.
   auto array = py::reinterpret_steal<py::object>(PyArray_FROM_O(value.ptr()));

@@ -63,6 +63,12 @@ py::object RequestCapsule(py::handle value, const py::object& stream) {
   return method("stream"_a = stream);
 }
 
+py::object CapsuleOf(py::handle value, const py::object& stream, const Argument& argument) {
+  if (PyCapsule_CheckExact(value.ptr())) return py::reinterpret_borrow<py::object>(value);
+  CheckIsNotLazilyNegated(value, argument);
+  return AskProducer(argument, [&] { return RequestCapsule(value, stream); });
+}
+
 // Null if the capsule holds no `Managed`.
 template <typename Managed>
 std::shared_ptr<Managed> TakeFrom(const py::object& capsule) {
@@ -77,12 +83,11 @@ std::shared_ptr<Managed> TakeFrom(const py::object& capsule) {
 
 std::shared_ptr<const DLTensor> Take(py::handle value, const py::object& stream,
                                      const Argument& argument) {
-  CheckIsNotLazilyNegated(value, argument);
-  const py::object capsule = AskProducer(argument, [&] { return RequestCapsule(value, stream); });
+  const py::object capsule = CapsuleOf(value, stream, argument);
   if (const auto legacy = TakeFrom<DLManagedTensor>(capsule)) return {legacy, &legacy->dl_tensor};
   const auto versioned = TakeFrom<DLManagedTensorVersioned>(capsule);
   if (versioned == nullptr) {
-    throw py::type_error(Cat(argument.Label(), " returned no unused capsule from __dlpack__"));
+    throw py::type_error(Cat(argument.Label(), " gives no unused DLPack capsule"));
   }
   if (versioned->version.major != DLPACK_MAJOR_VERSION) {
     throw py::type_error(Cat(argument.Label(), " uses DLPack ", versioned->version.major,
@@ -147,7 +152,8 @@ bool SupportsDlpack(py::handle value) {
 }
 
 StridedElements ImportFromHost(py::handle value, const Argument& argument) {
-  CheckIsOn(DeviceOf(value, argument), HostTarget(), argument);
+  if (!PyCapsule_CheckExact(value.ptr()))
+    CheckIsOn(DeviceOf(value, argument), HostTarget(), argument);
   return Import(value, argument, HostTarget(), py::none());
 }
 

@@ -19,7 +19,8 @@ struct StridedElements {
   std::vector<int64_t> strides;  // In elements; empty if it is contiguous.
 };
 
-// For a value that supports DLPack. Throws InvalidArgument unless it is in host memory.
+// For a value that supports DLPack, or a capsule. Throws InvalidArgument unless it is in host
+// memory.
 StridedElements ImportFromHost(pybind11::handle value, const Argument& argument);
 
 // Empty unless `value` is a tensor on a GPU, which must then be `target`. Later work on `stream`

@@ -63,7 +63,7 @@ PYBIND11_MODULE(_core, module) {
       py::arg("name"));
   module.def("_random_seed", cinn::RandomSeed);
   module.def("_set_random_seed", cinn::SetRandomSeed, py::arg("seed"));
-  module.def("_pin_random_key", cinn::PinRandomKey);
+  module.def("_pin_random_key", cinn::PinRandomKey, py::arg("key") = py::none());
   module.def("_unpin_random_key", cinn::UnpinRandomKey);
   module.attr("_MAX_LIST_ITEMS") = cinn::kMaxListItems;
   module.def("_compilation_count", cinn::CompilationCount);

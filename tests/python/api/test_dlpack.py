@@ -58,6 +58,21 @@ def test_capsule_is_read_at_its_offset_and_released_once(negate, version):
     assert (producer.streams, producer.num_held) == ([None], 0)
 
 
+@pytest.mark.parametrize("version", [None, 1], ids=["legacy", "versioned"])
+def test_bare_capsule_is_read_once(negate, version):
+    producer = Producer(X.ctypes.data, X.shape, version=version)
+    capsule = producer.__dlpack__()
+    np.testing.assert_array_equal(negate(capsule)[0], -X)
+    assert producer.num_held == 0
+    with pytest.raises(TypeError, match="input 'x' gives no unused DLPack capsule"):
+        negate(capsule)
+
+
+def test_bare_capsule_of_a_gpu_s_tensor_is_refused(negate):
+    with pytest.raises(ValueError, match="input 'x' is on cuda:0"):
+        negate(Producer(X.ctypes.data, X.shape, device=(CUDA, 0)).__dlpack__())
+
+
 @pytest.mark.parametrize(
     ("fields", "error", "message"),
     [
