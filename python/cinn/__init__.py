@@ -4,6 +4,7 @@ Record a program with `cinn.frontend.NetBuilder`, and turn it into machine code 
 """
 
 from cinn import _arguments, common, framework, frontend, runtime
+from cinn import onnx as onnx
 from cinn._compiler import compile as compile
 from cinn._compiler import explain as explain
 from cinn._core import Executable as Executable
