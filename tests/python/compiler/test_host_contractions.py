@@ -88,6 +88,7 @@ def test_convolutions_with_an_epilogue(name, layout, stride, dtype):
 
 
 # The input's shape, the filters', and options. Tasks are uneven bands of rows, or several images.
+# Whether they pad for themselves depends on the processor: tests/schedule checks that for one.
 PADDED = {
     "bands": ([2, 24, 61, 45], [32, 24, 3, 3], {"paddings": [1, 1]}),
     "strided_bands": ([1, 3, 203, 97], [16, 3, 7, 7], {"paddings": [3, 3], "strides": [2, 2]}),
@@ -97,7 +98,7 @@ PADDED = {
 
 
 @pytest.mark.parametrize("name", PADDED)
-def test_each_task_pads_the_part_that_it_reads(name):
+def test_convolutions_whose_tasks_may_pad_what_they_read(name):
     x_shape, w_shape, options = PADDED[name]
 
     def program(b, x, w):
@@ -105,7 +106,6 @@ def test_each_task_pads_the_part_that_it_reads(name):
 
     x, w = whole_numbers(x_shape), whole_numbers(w_shape, seed=1)
     check(program, x, w, tolerance=EQUAL)
-    assert compile_program(program, x, w).workspace_bytes == 0
 
 
 def test_results_do_not_depend_on_the_number_of_threads():
