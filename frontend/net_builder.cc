@@ -9,6 +9,7 @@
 #include "cinn/graph/op_call.h"
 #include "cinn/graph/program_builder.h"
 #include "cinn/ops/table.h"
+#include "cinn/runtime/frozen.h"
 
 namespace cinn {
 namespace {
@@ -86,7 +87,8 @@ Variable NetBuilder::CreateInput(DType dtype, const Shape& shape, const std::str
 Variable NetBuilder::CreateInput(const Variable& variable) { return builder_->AddInput(variable); }
 
 Variable NetBuilder::Constant(const Tensor& value, const std::string& name) {
-  return Record("constant", {}, {{"value", value.Clone()}}, name);
+  const bool is_frozen = IsFrozen(TensorInternals::Memory(value));
+  return Record("constant", {}, {{"value", is_frozen ? value : value.Clone()}}, name);
 }
 
 Variable NetBuilder::Constant(Scalar value, const std::string& name) {

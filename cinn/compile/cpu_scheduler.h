@@ -3,6 +3,7 @@
 #include "cinn/common/text.h"
 #include "cinn/compile/scheduler.h"
 #include "cinn/lower/cpu/lower.h"
+#include "cinn/schedule/cpu/contraction_model.h"
 #include "cinn/schedule/cpu/schedule.h"
 
 namespace cinn {
@@ -23,6 +24,10 @@ class CpuScheduler final : public Scheduler {
 
   bool GainsOnDemand(const fusion::ClosedKernel& kernel) const override {
     return schedule::GainsOnDemand(kernel, cpu_);
+  }
+
+  int64_t PanelWidth(DType dtype, int64_t columns) const override {
+    return schedule::PanelWidth(dtype, columns, cpu_);
   }
 
   ir::Function Lower(const fusion::ClosedKernel& kernel) const override {

@@ -8,8 +8,10 @@
 #include "cinn/common/text.h"
 #include "cinn/compile/backend.h"
 #include "cinn/compile/planning.h"
+#include "cinn/compile/shared_constants.h"
 #include "cinn/compile/work_counts.h"
 #include "cinn/fusion/fuse.h"
+#include "cinn/prim/constants.h"
 #include "cinn/prim/rewrites.h"
 #include "cinn/runtime/device.h"
 
@@ -117,23 +119,78 @@ class StepCompiler {
   std::vector<std::pair<size_t, std::shared_ptr<const Launcher>>> routine_steps_;
 };
 
+// Executables made from the same tensors share the copies.
+void MoveToDevice(std::vector<Tensor>& constants, const Backend& backend) {
+  prim::Graph copies;
+  std::vector<Tensor*> places;
+  for (Tensor& constant : constants) {
+    if (constant.target().is_cuda()) continue;
+    copies.outputs.push_back(static_cast<prim::NodeId>(copies.nodes.size()));
+    copies.nodes.push_back({prim::Literal{constant}, constant.type()});
+    places.push_back(&constant);
+  }
+  const auto copy = [&](const prim::Graph& missing) {
+    std::vector<Tensor> made;
+    made.reserve(missing.outputs.size());
+    for (const prim::NodeId id : missing.outputs) {
+      made.push_back(backend.device()->CopyOf(missing.nodes[id].As<prim::Literal>()->data));
+    }
+    return made;
+  };
+  const std::vector<Tensor> moved = ShareConstants(std::move(copies), backend, copy);
+  for (size_t i = 0; i < places.size(); ++i) *places[i] = moved[i];
+}
+
+// `graph` has been simplified.
+std::shared_ptr<const ExecutionPlan> CompileAsItIs(prim::Graph graph, const Backend& backend) {
+  fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
+  ExecutionPlan plan = StepCompiler(fused, backend).Compile();
+  if (plan.device != nullptr) MoveToDevice(plan.constants, backend);
+  return std::make_shared<const ExecutionPlan>(std::move(plan));
+}
+
+// The outputs of a graph that has no inputs, where the backend's kernels can read them.
+std::vector<Tensor> Evaluate(prim::Graph graph, const Backend& backend) {
+  prim::Simplify(graph);
+  std::vector<Tensor> values = Executable(CompileAsItIs(std::move(graph), backend), {}).Run({});
+  if (Device* device = backend.device()) {
+    for (Tensor& value : values) value = device->CopyOf(value);
+  }
+  return values;
+}
+
+prim::Graph SplitOffConstants(prim::Graph& graph, const Scheduler& scheduler) {
+  return prim::SplitOffConstants(
+      graph, [&](DType dtype, int64_t columns) { return scheduler.PanelWidth(dtype, columns); });
+}
+
+// Gives `graph` the form in which it is compiled, but computes nothing.
+void PretendToFold(prim::Graph& graph, const Scheduler& scheduler) {
+  const prim::Graph ahead = SplitOffConstants(graph, scheduler);
+  std::vector<Tensor> blanks;
+  blanks.reserve(ahead.outputs.size());
+  for (const prim::NodeId id : ahead.outputs) {
+    blanks.push_back(Tensor::Borrow(ahead.nodes[id].type, nullptr));
+  }
+  prim::BindConstants(graph, blanks);
+}
+
 }  // namespace
 
 std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backend& backend) {
   ++compilations;
   prim::Simplify(graph);
-  fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
-  ExecutionPlan plan = StepCompiler(fused, backend).Compile();
-  if (plan.device != nullptr) {
-    for (Tensor& constant : plan.constants) constant = plan.device->CopyOf(constant);
-  }
-  return std::make_shared<const ExecutionPlan>(std::move(plan));
+  prim::Graph ahead = SplitOffConstants(graph, backend.scheduler());
+  const auto evaluate = [&](prim::Graph missing) { return Evaluate(std::move(missing), backend); };
+  prim::BindConstants(graph, ShareConstants(std::move(ahead), backend, evaluate));
+  return CompileAsItIs(std::move(graph), backend);
 }
 
 std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_view stage) {
   CheckStage(stage, backend);
   prim::Simplify(graph);
   if (stage == "primitives") return Cat(graph);
+  PretendToFold(graph, backend.scheduler());
   const fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
   if (stage == "kernels") return Cat(fused);
 

@@ -13,7 +13,17 @@ constexpr size_t kMaxKeyBytes = size_t{128} << 20;
 
 std::string KeyOf(const prim::Graph& graph, const Backend& backend) {
   std::string key = Cat(&backend, ";", Join(graph.inputs), ";", Join(graph.outputs), ";");
-  for (const prim::Node& node : graph.nodes) key += prim::StructuralKey(node);
+  for (prim::Node node : graph.nodes) {
+    // Another program has the same weights at other addresses.
+    if (prim::IsLargeLiteral(node)) {
+      const Tensor data = std::get<prim::Literal>(node.kind).data;
+      node.kind = prim::Literal{Tensor::Borrow(node.type, nullptr)};
+      key += prim::StructuralKey(node);
+      key.append(static_cast<const char*>(data.data()), node.type.num_bytes());
+    } else {
+      key += prim::StructuralKey(node);
+    }
+  }
   return key;
 }
 

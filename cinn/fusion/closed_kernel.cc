@@ -17,7 +17,8 @@ ClosedKernel Close(const Kernel& kernel, const std::vector<Buffer>& buffers) {
           buffer.role == Buffer::Role::kIndexFault || kernel.ResultIn(access.buffer) != nullptr;
       const auto role = is_written ? kOutput : kInput;
       closed.buffers.push_back({buffer.role == Buffer::Role::kTile ? kTile : role,
-                                buffer.type.dtype, buffer.type.num_elements(), access.buffer});
+                                buffer.type.dtype, buffer.type.num_elements(), access.buffer,
+                                buffer.role == Buffer::Role::kConstant});
     }
     return entry->second;
   };
@@ -37,7 +38,7 @@ std::ostream& operator<<(std::ostream& out, const ClosedKernel& kernel) {
   for (BufferId id = 0; id < kernel.buffers.size(); ++id) {
     const KernelBuffer& buffer = kernel.buffers[id];
     out << "  b" << id << ": " << buffer.dtype << "[" << buffer.size << "]"
-        << (kernel.IsTile(id) ? ", tile\n" : "\n");
+        << (buffer.is_constant ? ", constant" : "") << (kernel.IsTile(id) ? ", tile\n" : "\n");
   }
   return out << static_cast<const Kernel&>(kernel);
 }

@@ -13,6 +13,7 @@ struct KernelBuffer {
   DType dtype;
   int64_t size;     // In elements.
   BufferId source;  // In the KernelGraph. It is not printed.
+  bool is_constant = false;
 };
 
 // Its arguments are the buffers that are not tiles, in order. Those that it gathers from or reports

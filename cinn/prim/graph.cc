@@ -108,7 +108,12 @@ std::string StructuralKey(const Node& node) {
                  [&](const Input& input) { AppendBytes(key, input.position); },
                  [&](const Fill& fill) { AppendBytes(key, fill.value.bits()); },
                  [&](const Literal& literal) {
-                   key.append(static_cast<const char*>(literal.data.data()), node.type.num_bytes());
+                   const auto* data = static_cast<const char*>(literal.data.data());
+                   if (IsLargeLiteral(node)) {
+                     AppendBytes(key, reinterpret_cast<uintptr_t>(data));
+                   } else {
+                     key.append(data, node.type.num_bytes());
+                   }
                  },
                  [](const Iota&) {},
                  [](const RandomKey&) {},
@@ -140,6 +145,11 @@ std::string StructuralKey(const Node& node) {
              },
              node.kind);
   return key;
+}
+
+bool IsLargeLiteral(const Node& node) {
+  constexpr int64_t kMaxSmallBytes = 4096;
+  return node.As<Literal>() != nullptr && node.type.num_bytes() > kMaxSmallBytes;
 }
 
 std::ostream& operator<<(std::ostream& out, const Graph& graph) {

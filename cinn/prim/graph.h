@@ -129,8 +129,10 @@ bool IsTooIntricate(const std::vector<Index>& coordinates);
 // id that `replace` returns for it.
 void ReplaceNodes(Graph& graph, const std::function<NodeId(NodeId)>& replace);
 
-// Equal for two nodes exactly when they compute the same thing from the same operands.
+// Equal for two nodes only if they compute the same thing from the same operands. A large literal
+// is known by its address, so keys compare only while it is alive.
 std::string StructuralKey(const Node& node);
+bool IsLargeLiteral(const Node& node);
 
 // Throws InternalError if the graph breaks a rule stated in this file.
 void Verify(const Graph& graph);

@@ -9,6 +9,7 @@
 #include "cinn/common/text.h"
 #include "cinn/frontend/backends.h"
 #include "cinn/runtime/device.h"
+#include "cinn/runtime/frozen.h"
 #include "cinn/runtime/memory_pool.h"
 #include "python/bindings/dlpack_import.h"
 #include "python/bindings/gil.h"
@@ -74,10 +75,13 @@ py::object MakeArray(const TensorType& type, void* data, const int64_t* byte_str
       byte_strides, data, data == nullptr ? 0 : NPY_ARRAY_CARRAY, /*obj=*/nullptr));
 }
 
-py::capsule Owner(std::shared_ptr<void> memory) {
-  using Memory = std::shared_ptr<void>;
+using Memory = std::shared_ptr<void>;
+constexpr char kOwnerName[] = "cinn.memory";
+
+py::capsule Owner(Memory memory) {
   auto held = std::make_unique<Memory>(std::move(memory));
-  py::capsule owner(held.get(), [](void* pointer) { delete static_cast<Memory*>(pointer); });
+  py::capsule owner(held.get(), kOwnerName,
+                    [](void* pointer) { delete static_cast<Memory*>(pointer); });
   std::ignore = held.release();
   return owner;
 }
@@ -169,6 +173,22 @@ py::object CopyToArray(const Tensor& tensor) {
 
 py::object ViewAsArray(const Tensor& tensor) {
   return ArrayOver(tensor.type(), TensorInternals::Memory(tensor));
+}
+
+py::object ViewAsFrozenArray(const Tensor& tensor) {
+  py::object array = ViewAsArray(tensor);
+  PyArray_CLEARFLAGS(AsNumpy(array), NPY_ARRAY_WRITEABLE);
+  return array;
+}
+
+std::shared_ptr<void> FrozenMemoryOf(py::handle array) {
+  PyArrayObject* view = AsNumpy(array);
+  if (!PyArray_IS_C_CONTIGUOUS(view) || PyArray_ISBYTESWAPPED(view)) return nullptr;
+  PyObject* base = array.ptr();
+  while (base != nullptr && PyArray_Check(base)) base = PyArray_BASE(AsNumpy(base));
+  if (PyCapsule_IsValid(base, kOwnerName) == 0) return nullptr;
+  const auto& memory = *static_cast<Memory*>(PyCapsule_GetPointer(base, kOwnerName));
+  return IsFrozen(memory) ? Memory(memory, PyArray_DATA(view)) : nullptr;
 }
 
 void CopyFromArray(py::handle value, std::string_view role, std::string_view name,

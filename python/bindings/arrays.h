@@ -30,6 +30,12 @@ pybind11::object CopyToArray(const Tensor& tensor);
 // An array that shares the elements of a tensor on the host.
 pybind11::object ViewAsArray(const Tensor& tensor);
 
+// A read-only array that shares the elements of a frozen tensor.
+pybind11::object ViewAsFrozenArray(const Tensor& tensor);
+
+// The memory of an array from ViewAsFrozenArray, or of a contiguous view of one. Otherwise null.
+std::shared_ptr<void> FrozenMemoryOf(pybind11::handle array);
+
 // Fills `tensor`, which may be on a GPU, from an array of its dtype and element count.
 void CopyFromArray(pybind11::handle value, std::string_view role, std::string_view name,
                    const Tensor& tensor);

@@ -11,6 +11,7 @@
 #include "python/bindings/casters.h"
 #include "python/bindings/errors.h"
 #include "python/bindings/executable.h"
+#include "python/bindings/values.h"
 
 namespace {
 
@@ -61,6 +62,15 @@ PYBIND11_MODULE(_core, module) {
   module.def(
       "_canonical_dtype", [](std::string_view name) { return cinn::Name(cinn::ParseDType(name)); },
       py::arg("name"));
+  module.def(
+      "_freeze",
+      [](py::handle array) {
+        if (!IsArray(array)) throw py::type_error("_freeze takes a NumPy array");
+        // A view, since a bfloat16 tensor comes out as uint16.
+        const py::object frozen = ViewAsFrozenArray(ReadConstant(array, std::nullopt));
+        return frozen.attr("view")(array.attr("dtype").attr("newbyteorder")("="));
+      },
+      py::arg("array"), "A read-only copy, which `NetBuilder.constant` shares instead of copying.");
   module.def("_random_seed", cinn::RandomSeed);
   module.def("_set_random_seed", cinn::SetRandomSeed, py::arg("seed"));
   module.def("_pin_random_key", cinn::PinRandomKey, py::arg("key") = py::none());

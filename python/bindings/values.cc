@@ -5,6 +5,7 @@
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
+#include "cinn/runtime/frozen.h"
 #include "python/bindings/arrays.h"
 
 namespace cinn::python {
@@ -128,8 +129,11 @@ TensorType TypeOfConstantArray(py::handle array) {
 Tensor ReadConstantArray(py::handle array, std::optional<DType> dtype) {
   TensorType type = TypeOfConstantArray(array);
   if (type.dtype == kUInt16 && dtype == kBFloat16) type.dtype = kBFloat16;
-  Tensor given(type);
-  CopyFromArray(array, "constant: argument", "value", given);
+  Tensor given(type, FrozenMemoryOf(array));
+  if (given.data() == nullptr) {
+    given = Freeze(Tensor(type));
+    CopyFromArray(array, "constant: argument", "value", given);
+  }
   if (!dtype || dtype == type.dtype) return given;
 
   Tensor converted({*dtype, type.shape});

@@ -94,6 +94,37 @@ TEST(DriverTest, StreamingStoresWriteEveryElement) {
       test::IsIdentical(test::Generate({kFloat32, {kLength}}, [](int64_t i) { return i + 1; })));
 }
 
+std::shared_ptr<const ExecutionPlan> CompileProduct(const Tensor& weights, int64_t rows) {
+  prim::Builder b;
+  const Shape domain = {rows, weights.shape()[0], weights.shape()[1]};
+  const Value x = b.Broadcast(b.Input({kFloat32, {rows, domain[2]}}), domain, {0, 2});
+  const Value product = b.Contract(x, b.Broadcast(b.Literal(weights), domain), {2});
+  return CompileGraph(std::move(b).Finish({product}), HostBackend());
+}
+
+TEST(DriverTest, PlansShareWhatTheyFoldFromOneTensor) {
+  const Tensor weights = test::Iota({128, 40});
+  const auto first = CompileProduct(weights, 5);
+
+  ASSERT_THAT(first->constants, testing::SizeIs(1));
+  EXPECT_NE(first->constants[0].data(), weights.data());
+  EXPECT_EQ(first->constants[0].data(), CompileProduct(weights, 64)->constants[0].data());
+}
+
+TEST(DriverTest, NewWeightsAtAnOldAddressAreFoldedAnew) {
+  std::vector<float> memory(size_t{128} * 40);
+  const auto weights_of = [&](float value) {
+    std::ranges::fill(memory, value);
+    return Tensor({kFloat32, {128, 40}}, std::shared_ptr<void>(memory.data(), [](void*) {}));
+  };
+  const auto first = CompileProduct(weights_of(1), 5);
+  const Executable second(CompileProduct(weights_of(2), 5), {"x"});
+
+  const Tensor ones = test::Generate({kFloat32, {5, 40}}, [](int64_t) { return 1; });
+  EXPECT_THAT(second.Run({ones}).front(),
+              test::IsIdentical(test::Generate({kFloat32, {5, 128}}, [](int64_t) { return 80; })));
+}
+
 TEST(DriverTest, UnknownStageListsTheKnownOnes) {
   EXPECT_THAT([] { ExplainGraph(AddRepeatedly(1, 1), HostBackend(), "ptx"); },
               test::Refuses("'ptx'", "kernels", "asm"));

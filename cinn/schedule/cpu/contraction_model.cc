@@ -75,6 +75,7 @@ Factor Describe(const fusion::ClosedKernel& kernel, const fusion::Stage& stage, 
     if (bytes <= factor.source_bytes) continue;
     factor.source = load;
     factor.source_bytes = bytes;
+    factor.is_constant = kernel.buffers[load.buffer].is_constant;
   }
   factor.is_source = std::holds_alternative<fusion::Access>(stage.values[value].kind);
   // What this kernel wrote is still in the cache.
@@ -245,9 +246,11 @@ class Option {
     const int64_t width = task_.at(tile_.column_axis);
     const double packing = PackCycles(vectors_, tile_.column_axis, width) * Real(columns_ * depth_);
     // Vectors that are not packed may straddle cache lines.
-    const double loss =
-        0.1 * arithmetic + DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
-                                      columns_ * depth_, arithmetic);
+    const bool is_aligned =
+        vectors_.is_constant && DepthPitchBytes(vectors_) % cpu_.vector_bytes == 0;
+    const double loss = (is_aligned ? 0 : 0.1 * arithmetic) +
+                        DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
+                                   columns_ * depth_, arithmetic);
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
     tile_.held_bytes += tile_.block_width * tile_.block_depth * element_bytes_;
@@ -329,6 +332,18 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
     }
   }
   return best;
+}
+
+int64_t PanelWidth(DType dtype, int64_t columns, const CpuInfo& cpu) {
+  constexpr int kVectorsInManyRegisters[] = {4, 3, 5, 2};
+  constexpr int kVectorsInFewRegisters[] = {2, 3};
+  std::span<const int> choices = kVectorsInFewRegisters;
+  if (cpu.vector_registers > 16) choices = kVectorsInManyRegisters;
+  for (const int vectors : choices) {
+    const int64_t width = int64_t{vectors} * cpu.vector_bytes / SizeOf(dtype);
+    if (columns % width == 0) return width;
+  }
+  return columns;
 }
 
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,

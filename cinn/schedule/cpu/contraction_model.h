@@ -16,6 +16,7 @@ struct Factor {
   int value;                             // Its position in the stage.
   std::optional<fusion::Access> source;  // The largest of the loads that it depends on.
   bool is_source = false;                // Nothing is computed from that load.
+  bool is_constant = false;              // Its source is, and so starts at a cache line.
   int cost = 0;
   int64_t source_bytes = 0;
   std::vector<fusion::Axis> axes;  // The kept axes along which only this factor varies.
@@ -64,6 +65,9 @@ struct RegisterTile {
 // None if a task has no rows or no columns.
 std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
                                                const TaskExtents& task, const CpuInfo& cpu);
+
+// A divisor of `columns` that makes a good width for a register tile, or else all of them.
+int64_t PanelWidth(DType dtype, int64_t columns, const CpuInfo& cpu);
 
 // The least that the arithmetic of all tasks can take.
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,

@@ -26,13 +26,14 @@ _THREADS = 3  # It divides few extents.
 _CHUNK = 2048
 
 
-def check(program, *arrays, unfused=False):
+def check(program, *arrays, unfused=False, constants=()):
     """Assert that `program(builder, *inputs)` compiles and gives right results.
 
-    With `unfused`, every op is also run alone, and not only the math functions.
+    With `unfused`, every op is also run alone, and not only the math functions. The arrays at the
+    positions `constants` are recorded as constants.
     """
     target = chosen_target()
-    recording = _Recording(program, arrays)
+    recording = _Recording(program, arrays, constants)
     while True:
         results = recording.run(target)
         replay = _Replay(results, target, unfused)
@@ -79,12 +80,14 @@ def _call(executable, arrays, dtypes):
 class _Recording:
     """Passes a program's ops on to a `NetBuilder`. A value is known by its position."""
 
-    def __init__(self, program, arrays):
+    def __init__(self, program, arrays, constants=()):
         self.arrays = arrays
         self.builder = NetBuilder("fuzz")
         self.inputs = [self.builder.create_input(x.dtype.name, x.shape, "") for x in arrays]
         self.variables = list(self.inputs)
-        outputs = as_list(program(self, *self.inputs))
+        for position in constants:
+            self.variables[position] = self.builder.constant(arrays[position])
+        outputs = as_list(program(self, *self.variables))
         positions = {id(variable): i for i, variable in enumerate(self.variables)}
         self.fetched = [positions[id(output)] for output in outputs]
 

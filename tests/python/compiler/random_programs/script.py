@@ -78,10 +78,15 @@ class Script:
     def arrays(self):
         return [declared.array() for declared in self.inputs]
 
+    def constants(self):
+        return [position for position, each in enumerate(self.inputs) if each.seed % 4 == 0]
+
     def failure(self):
         """Compile and run the program. Return what went wrong, or None."""
         try:
-            oracle.check(self.program, *self.arrays(), unfused=self.unfused)
+            oracle.check(
+                self.program, *self.arrays(), unfused=self.unfused, constants=self.constants()
+            )
         except Exception as error:  # A compiler error is a finding as much as a wrong value is.
             return f"{type(error).__name__}: {error}"
         return None
@@ -123,6 +128,7 @@ class Script:
                 "    program,",
                 *(f"    inputs.{each.sampler}{each.arguments}," for each in self.inputs),
                 f"    unfused={self.unfused},",
+                f"    constants={self.constants()},",
                 ")",
             ]
         )

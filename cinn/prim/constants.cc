@@ -1,0 +1,181 @@
+#include "cinn/prim/constants.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cinn/prim/rewrites.h"
+
+namespace cinn::prim {
+namespace {
+
+constexpr int64_t kVaries = -1;
+
+// So few elements are worth keeping, however small the literals behind them.
+constexpr int64_t kFewElements = 1024;
+
+// For each node, kVaries or the size of the literals that it depends on.
+struct Origins {
+  explicit Origins(const Graph& graph)
+      : elements(graph.nodes.size(), kVaries), bytes(graph.nodes.size(), kVaries) {
+    int64_t all_bytes = 0;
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      const Node& node = graph.nodes[id];
+      const bool varies = node.As<Input>() != nullptr || node.As<RandomKey>() != nullptr ||
+                          node.As<CheckIndex>() != nullptr;
+      if (varies || std::ranges::any_of(node.operands, [&](NodeId one) { return Varies(one); })) {
+        continue;
+      }
+      const bool is_literal = node.As<Literal>() != nullptr;
+      elements[id] = is_literal ? node.type.num_elements() : 0;
+      bytes[id] = is_literal ? node.type.num_bytes() : 0;
+      all_bytes += bytes[id];
+      const auto combine = [&](int64_t a, int64_t b) {
+        return node.As<Concat>() != nullptr ? std::min(a + b, all_bytes) : std::max(a, b);
+      };
+      for (const NodeId operand : node.operands) {
+        elements[id] = combine(elements[id], elements[operand]);
+        bytes[id] = combine(bytes[id], bytes[operand]);
+      }
+    }
+  }
+
+  bool Varies(NodeId id) const { return bytes[id] == kVaries; }
+
+  std::vector<int64_t> elements;
+  std::vector<int64_t> bytes;
+};
+
+class Splitter {
+ public:
+  Splitter(const Graph& whole, const PanelWidth& panel_width)
+      : whole_(whole),
+        panel_width_(panel_width),
+        origins_(whole),
+        ahead_{.nodes = whole.nodes},
+        rest_{.inputs = whole.inputs},
+        places_(whole.nodes.size()) {}
+
+  // Returns the graph for compile time, and the one for calls.
+  std::pair<Graph, Graph> Split() && {
+    const std::vector<Fate> fates = ChooseFates();
+    for (NodeId id = 0; id < whole_.nodes.size(); ++id) {
+      if (fates[id] == Fate::kFolded) places_[id] = Import(id);
+      if (fates[id] != Fate::kKept) continue;
+      const auto packing = packings_.find(id);
+      places_[id] = packing == packings_.end() ? Keep(whole_.nodes[id])
+                                               : KeepPacked(whole_.nodes[id], packing->second);
+    }
+    for (const NodeId output : whole_.outputs) rest_.outputs.push_back(places_[output]);
+    return {std::move(ahead_), std::move(rest_)};
+  }
+
+ private:
+  enum class Fate : uint8_t { kUnused, kFolded, kKept };
+
+  // A view costs nothing in a call, so its operand is folded instead.
+  bool IsWorthFolding(NodeId id) const {
+    const Node& node = whole_.nodes[id];
+    if (origins_.bytes[id] <= 0 || node.operands.empty() || node.As<View>() != nullptr)
+      return false;
+    return node.type.num_bytes() <= origins_.bytes[id] || node.type.num_elements() <= kFewElements;
+  }
+
+  std::optional<Packing> PackingOf(const Node& node) const {
+    if (node.As<Contract>() == nullptr) return std::nullopt;
+    for (const int factor : {1, 0}) {
+      const int64_t given = origins_.elements[node.operands[factor]];
+      if (given <= 0) continue;
+      std::optional<Packing> packing = PlanPacking(whole_, node, factor, panel_width_);
+      if (packing && packing->panels.type.num_elements() <= given) return packing;
+    }
+    return std::nullopt;
+  }
+
+  std::vector<Fate> ChooseFates() {
+    std::vector<Fate> fates(whole_.nodes.size(), Fate::kUnused);
+    // A call writes its outputs in any case.
+    for (const NodeId output : whole_.outputs) fates[output] = Fate::kKept;
+    for (auto id = static_cast<NodeId>(whole_.nodes.size()) - 1; id >= 0; --id) {
+      if (fates[id] != Fate::kKept) continue;
+      std::vector<NodeId> read = whole_.nodes[id].operands;
+      if (std::optional<Packing> packing = PackingOf(whole_.nodes[id])) {
+        read = packing->other.operands;
+        packings_.emplace(id, *std::move(packing));
+      }
+      for (const NodeId operand : read) {
+        if (fates[operand] != Fate::kUnused) continue;
+        fates[operand] = IsWorthFolding(operand) ? Fate::kFolded : Fate::kKept;
+      }
+    }
+    return fates;
+  }
+
+  NodeId Append(Node node) {
+    rest_.nodes.push_back(std::move(node));
+    return static_cast<NodeId>(rest_.nodes.size()) - 1;
+  }
+
+  NodeId Keep(Node node) {
+    for (NodeId& operand : node.operands) operand = places_[operand];
+    return Append(std::move(node));
+  }
+
+  // Passes a node of the graph for compile time to the one for calls.
+  NodeId Import(NodeId id) {
+    const Node& node = ahead_.nodes[id];
+    ahead_.outputs.push_back(id);
+    rest_.inputs.push_back(node.type);
+    return Append({Input{static_cast<int>(rest_.inputs.size()) - 1}, node.type, {}, node.origin});
+  }
+
+  NodeId KeepPacked(const Node& original, Packing packing) {
+    // The steps of a recurrence share one copy of their weights.
+    const auto [panels, is_new] = panels_.try_emplace(StructuralKey(packing.panels));
+    if (is_new) {
+      ahead_.nodes.push_back(std::move(packing.panels));
+      panels->second = Import(static_cast<NodeId>(ahead_.nodes.size()) - 1);
+    }
+    packing.packed.operands = {panels->second};
+    packing.contraction.operands = {Keep(std::move(packing.other)),
+                                    Append(std::move(packing.packed))};
+    const Shape split = packing.contraction.type.shape;
+    const Shape& shape = original.type.shape;
+    const NodeId sums = Append(std::move(packing.contraction));
+    const View joined{Unflatten(Flatten(AxisVariables(shape), shape), split)};
+    return Append({joined, original.type, {sums}, original.origin});
+  }
+
+  const Graph& whole_;
+  const PanelWidth& panel_width_;
+  Origins origins_;
+  Graph ahead_;
+  Graph rest_;
+  std::vector<NodeId> places_;  // In rest_.
+  std::map<NodeId, Packing> packings_;
+  std::map<std::string, NodeId> panels_;  // In rest_, by their keys.
+};
+
+}  // namespace
+
+Graph SplitOffConstants(Graph& graph, const PanelWidth& panel_width) {
+  const auto is_literal = [](const Node& node) { return node.As<Literal>() != nullptr; };
+  if (std::ranges::none_of(graph.nodes, is_literal)) return {};
+  auto [ahead, rest] = Splitter(graph, panel_width).Split();
+  if (ahead.outputs.empty()) return {};
+  RemoveDead(ahead);
+  Simplify(rest);
+  graph = std::move(rest);
+  return std::move(ahead);
+}
+
+void BindConstants(Graph& graph, const std::vector<Tensor>& values) {
+  const size_t first = graph.inputs.size() - values.size();
+  for (Node& node : graph.nodes) {
+    const auto* input = node.As<Input>();
+    if (input == nullptr || input->position < first) continue;
+    node.kind = Literal{values[input->position - first]};
+  }
+  graph.inputs.resize(first);
+}
+
+}  // namespace cinn::prim
