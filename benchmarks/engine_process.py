@@ -71,10 +71,10 @@ class Contestant:
 
 
 class EngineProcess:
-    """Runs a Contestant's methods in its process."""
+    """Runs the methods of a Contestant, or of another `kind` of one, in its process."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, kind: type = Contestant) -> None:
+        self._name, self._kind = name, kind
         # In a process group of its own, so that its helpers (Inductor's compilers) freeze with it.
         self._executor = ProcessPoolExecutor(
             max_workers=1, mp_context=multiprocessing.get_context("spawn"), initializer=os.setpgrp
@@ -84,7 +84,9 @@ class EngineProcess:
     def run(self, method: Callable[..., _Result], *arguments: object) -> _Result:
         self._signal(signal.SIGCONT)
         try:
-            return self._executor.submit(_invoke, self._name, method, *arguments).result()
+            return self._executor.submit(
+                _invoke, self._kind, self._name, method, *arguments
+            ).result()
         finally:
             # An idle thread pool spins for a while, and would take a core from the next engine.
             self._signal(signal.SIGSTOP)
@@ -99,9 +101,9 @@ class EngineProcess:
 
 
 @cache
-def _contestant(name: str) -> Contestant:
-    return Contestant(name)
+def _contestant(kind: type, name: str) -> object:
+    return kind(name)
 
 
-def _invoke(name: str, method: Callable[..., _Result], *arguments: object) -> _Result:
-    return method(_contestant(name), *arguments)
+def _invoke(kind: type, name: str, method: Callable[..., _Result], *arguments: object) -> _Result:
+    return method(_contestant(kind, name), *arguments)

@@ -42,6 +42,21 @@ for name in sys.argv[1:]:
 PYTHON
 }
 
+# Gives the folder $1 the metadata through which PyTorch finds an installed cinn's backend.
+register_torch_backend() {
+  .venv/bin/python - "$1" <<'PYTHON'
+import pathlib, sys, tomllib
+
+group = "torch_dynamo_backends"
+points = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]["entry-points"][group]
+folder = pathlib.Path(sys.argv[1], "cinn_checkout-0.dist-info")
+folder.mkdir(exist_ok=True)
+(folder / "METADATA").write_text("Metadata-Version: 2.1\nName: cinn-checkout\nVersion: 0\n")
+lines = [f"[{group}]", *(f"{name} = {value}" for name, value in points.items())]
+(folder / "entry_points.txt").write_text("\n".join(lines) + "\n")
+PYTHON
+}
+
 install_python_packages() {
   if [[ ! -x .venv/bin/pip ]]; then python3 -m venv .venv; fi
   list_requirements "$@" >.venv/requirements.txt
@@ -51,6 +66,7 @@ install_python_packages() {
   local site_packages
   site_packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
   echo "$PWD/python" >"$site_packages/cinn-checkout.pth"
+  register_torch_backend "$site_packages"
 }
 
 configure() {

@@ -1,0 +1,96 @@
+"""Convolutions in one and two dimensions, transposed or not, and their gradients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cinn._torch.converters.table import Results, Table, aten
+from cinn._torch.layout import Shape, Unsupported
+from cinn._torch.recorder import Recorder, rank
+from cinn.frontend import Variable
+
+TABLE = Table()
+
+
+def _as_images(shape: Sequence[int]) -> list[int]:
+    """A sequence is an image of one row."""
+    if len(shape) > 4:
+        raise Unsupported("three dimensions")
+    return [*shape[:2], 1, shape[2]] if len(shape) == 3 else list(shape)
+
+
+@dataclass
+class _Convolution:
+    r: Recorder
+    strides: Sequence[int]
+    paddings: Sequence[int]
+    dilations: Sequence[int]
+    groups: int
+
+    def record(self, kind: str, first: Variable, second: Variable, shape: Shape) -> Variable:
+        """The arguments are those of NetBuilder's `conv`."""
+
+        def pair(entries: Sequence[int], for_rows: int) -> list[int]:
+            return [entries[0] if len(shape) == 4 else for_rows, entries[-1]]
+
+        r = self.r
+        result = r.b.conv(
+            r.reshape(r.widen(first), _as_images(first.shape())),
+            r.reshape(r.widen(second), _as_images(second.shape())),
+            pair(self.strides, 1),
+            pair(self.paddings, 0),
+            pair(self.dilations, 1),
+            self.groups,
+            kind,
+            output_shape=[] if kind == "forward" else _as_images(shape),
+        )
+        return r.reshape(result, shape)
+
+
+@TABLE.converts(aten.convolution.default)
+def convolution(
+    r: Recorder,
+    out: Results,
+    x: Variable,
+    w: Variable,
+    bias: Variable | None,
+    strides: Sequence[int],
+    paddings: Sequence[int],
+    dilations: Sequence[int],
+    is_transposed: bool,
+    _output_paddings: Any,
+    groups: int,
+) -> Variable:
+    conv = _Convolution(r, strides, paddings, dilations, groups)
+    if is_transposed:
+        y = conv.record("backward_data", w, x, out.shape)
+    else:
+        y = conv.record("forward", x, w, out.shape)
+    return y if bias is None else y + r.along(r.widen(bias), 1, rank(y))
+
+
+@TABLE.converts(aten.convolution_backward.default)
+def convolution_backward(
+    r: Recorder,
+    out: Results,
+    dy: Variable,
+    x: Variable,
+    w: Variable,
+    _bias_shape: Any,
+    strides: Sequence[int],
+    paddings: Sequence[int],
+    dilations: Sequence[int],
+    is_transposed: bool,
+    _output_paddings: Any,
+    groups: int,
+    _wanted: Any,
+) -> list[Variable]:
+    conv = _Convolution(r, strides, paddings, dilations, groups)
+    x_shape, w_shape = tuple(x.shape()), tuple(w.shape())
+    if is_transposed:
+        dx = conv.record("forward", dy, w, x_shape)
+        dw = conv.record("backward_filter", dy, x, w_shape)
+    else:
+        dx = conv.record("backward_data", w, dy, x_shape)
+        dw = conv.record("backward_filter", x, dy, w_shape)
+    return [dx, dw, r.flatten(r.sum(r.widen(dy), [0, *range(2, rank(dy))]))]
