@@ -26,8 +26,8 @@ class CpuScheduler final : public Scheduler {
     return schedule::GainsOnDemand(kernel, cpu_);
   }
 
-  int64_t PanelWidth(DType dtype, int64_t columns) const override {
-    return schedule::PanelWidth(dtype, columns, cpu_);
+  int64_t PanelWidth(DType dtype, int64_t columns, bool has_taps) const override {
+    return schedule::PanelWidth(dtype, columns, has_taps, cpu_);
   }
 
   ir::Function Lower(const fusion::ClosedKernel& kernel) const override {

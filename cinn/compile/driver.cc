@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <unordered_map>
 
 #include "cinn/common/error.h"
@@ -160,8 +161,7 @@ std::vector<Tensor> Evaluate(prim::Graph graph, const Backend& backend) {
 }
 
 prim::Graph SplitOffConstants(prim::Graph& graph, const Scheduler& scheduler) {
-  return prim::SplitOffConstants(
-      graph, [&](DType dtype, int64_t columns) { return scheduler.PanelWidth(dtype, columns); });
+  return prim::SplitOffConstants(graph, std::bind_front(&Scheduler::PanelWidth, &scheduler));
 }
 
 // Gives `graph` the form in which it is compiled, but computes nothing.

@@ -20,7 +20,9 @@ class Scheduler {
   // Whether the first stage, which is on demand, is quicker there than as a kernel of its own.
   virtual bool GainsOnDemand(const fusion::ClosedKernel& /*kernel*/) const { return false; }
   // How many of a constant factor's `columns` to pack side by side; 0 to leave it as it is.
-  virtual int64_t PanelWidth(DType /*dtype*/, int64_t /*columns*/) const { return 0; }
+  virtual int64_t PanelWidth(DType /*dtype*/, int64_t /*columns*/, bool /*has_taps*/) const {
+    return 0;
+  }
   virtual ir::Function Lower(const fusion::ClosedKernel& kernel) const = 0;
 
   // The schedule that Lower follows, as text.

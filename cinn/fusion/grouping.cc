@@ -166,6 +166,16 @@ class Grouper {
     graph_.nodes[second].refusals.push_back({first, std::move(reason)});
   }
 
+  // Along a chain of products, tolerable losses would add up. They are worth it only to keep a
+  // value out of memory that dwarfs its operands, as attention's scores do.
+  bool MayLose(int first, int second, BufferId shared) const {
+    if (!KernelAt(first).has_contraction() || !KernelAt(second).has_contraction()) return true;
+    const auto size_of = [&](BufferId id) { return graph_.buffers[id].type.num_elements(); };
+    return std::ranges::all_of(KernelAt(first).stages.front().loads(), [&](const Access& load) {
+      return 2 * size_of(load.buffer) <= size_of(shared);
+    });
+  }
+
   void TryMerge(int first, int second, BufferId shared) {
     if (AreTooLarge(KernelAt(first), KernelAt(second))) {
       Refuse(first, second, "the fused kernel would be too large");
@@ -182,8 +192,9 @@ class Grouper {
     }
     Kernel merged = Merge(KernelAt(first), KernelAt(second), shared);
     const Estimate estimate = estimate_(merged);
+    const double tolerance = MayLose(first, second, shared) ? kTolerableLoss : 1;
     if (estimate.cycles > kLaunchCycles &&
-        estimate.cycles > kLaunchCycles + kTolerableLoss * (CyclesOf(first) + CyclesOf(second))) {
+        estimate.cycles > kLaunchCycles + tolerance * (CyclesOf(first) + CyclesOf(second))) {
       Refuse(first, second, Cat("the fused kernel would ", estimate.drawback));
       return;
     }

@@ -190,6 +190,8 @@ double Kernel::work() const {
   return sum * static_cast<double>(NumPoints(outer));
 }
 
+bool Kernel::has_contraction() const { return std::ranges::any_of(stages, &Stage::is_contraction); }
+
 bool Kernel::Loads(BufferId buffer) const {
   for (const Stage& stage : stages) {
     for (const Value& value : stage.values) {

@@ -150,6 +150,7 @@ struct Kernel {
   int cost() const;
   // The cost at all points together.
   double work() const;
+  bool has_contraction() const;
   bool Loads(BufferId buffer) const;
   const Result* ResultIn(BufferId buffer) const;
 };

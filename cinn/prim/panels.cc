@@ -84,7 +84,7 @@ std::optional<Packing> PlanPacking(const Graph& graph, const Node& contraction, 
   const Roles roles = RolesOf(own.type.shape, reduced, *own_view, *other_view);
   if (roles.column < 0 || !roles.has_rows) return {};
   const DType dtype = own.type.dtype;
-  const int64_t width = panel_width(dtype, own.type.shape[roles.column]);
+  const int64_t width = panel_width(dtype, own.type.shape[roles.column], roles.reduced.size() > 1);
   if (width == 0) return {};
 
   const ColumnCut cut(own.type.shape, roles.column, width);

@@ -9,8 +9,9 @@
 
 namespace cinn::prim {
 
-// A divisor of `columns`, or 0 if the target has no use for panels.
-using PanelWidth = std::function<int64_t(DType dtype, int64_t columns)>;
+// A divisor of `columns`, or 0 if the target has no use for panels. A filter with several taps
+// sums over several axes.
+using PanelWidth = std::function<int64_t(DType dtype, int64_t columns, bool has_taps)>;
 
 // The same sums, with their column axis cut into panels and the columns within one.
 struct Packing {

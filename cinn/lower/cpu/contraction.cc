@@ -42,17 +42,45 @@ class ContractionLowering {
     if (copy) LowerStage(StageEmitter(emitter_, copy->stage, copy->schedule), point);
   }
 
-  // A tile's scalars stay in the first-level cache, while the vectors stream from the second.
   void AddBlock(const Point& block) {
-    const auto add_rows = [&](const std::vector<Point>& rows) {
-      Sweep(builder_, rows.front(), column_axis_, type_.lanes, emitter_.schedule().unroll,
-            [&](const std::vector<Point>& columns) { AddTile({rows, columns}); });
-    };
     Run(plan_.pack_scalars, block);
     ForEach(builder_, block, plan_.columns, column_axis_.id, [&](const Point& columns) {
       Run(plan_.pack_vectors, columns);
-      ForEach(builder_, columns, plan_.rows, row_axis_.id, [&](const Point& rows) {
-        Sweep(builder_, rows, row_axis_, 1, plan_.tile_rows, add_rows);
+      if (plan_.holds_vectors) {
+        AddByColumns(columns);
+      } else {
+        AddByRows(columns);
+      }
+    });
+  }
+
+  void SweepRows(const Point& point, const GroupBody& body) {
+    ForEach(builder_, point, plan_.rows, row_axis_.id, [&](const Point& plane) {
+      Sweep(builder_, plane, row_axis_, 1, plan_.tile_rows, body);
+    });
+  }
+
+  void SweepColumns(const Point& point, const GroupBody& body) {
+    Sweep(builder_, point, column_axis_, type_.lanes, emitter_.schedule().unroll, body);
+  }
+
+  void AddByRows(const Point& point) {
+    SweepRows(point, [&](const std::vector<Point>& rows) {
+      SweepColumns(rows.front(), [&](const std::vector<Point>& columns) {
+        PrefetchSums({rows, columns}, columns.front());
+        ForEach(builder_, columns.front(), plan_.runs, kNoAxis,
+                [&](const Point& run) { AddRun({rows, columns}, run); });
+      });
+    });
+  }
+
+  void AddByColumns(const Point& point) {
+    SweepColumns(point, [&](const std::vector<Point>& columns) {
+      ForEach(builder_, columns.front(), plan_.runs, kNoAxis, [&](const Point& run) {
+        SweepRows(run, [&](const std::vector<Point>& rows) {
+          PrefetchSums({rows, columns}, rows.front());
+          AddRun({rows, columns}, rows.front());
+        });
       });
     });
   }
@@ -61,25 +89,23 @@ class ContractionLowering {
     return tile.rows.size() * tile.columns.size() == registers_.size();
   }
 
-  void AddTile(const Tile& tile) {
-    if (plan_.prefetches_sums && IsWhole(tile)) {
-      ForEachSum(tile, [&](int /*place*/, const Point& point) {
-        builder_.Prefetch(plan_.sums.buffer,
-                          point.Locate(plan_.sums.offset).Substitute(ir::kLane, 0));
-      });
-    }
-    ForEach(builder_, tile.columns.front(), plan_.runs, kNoAxis,
-            [&](const Point& run) { AddRun(tile, run); });
+  void PrefetchSums(const Tile& tile, const Point& corner) {
+    if (!plan_.prefetches_sums || !IsWhole(tile)) return;
+    ForEachSum(tile, corner, [&](int /*place*/, const Point& point) {
+      builder_.Prefetch(plan_.sums.buffer,
+                        point.Locate(plan_.sums.offset).Substitute(ir::kLane, 0));
+    });
   }
 
   void AddRun(const Tile& tile, const Point& run) {
     const ir::Value zero = builder_.Constant(type_, 0);
-    ForEachSum(tile, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
+    ForEachSum(tile, run, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
     const fusion::Axis& deepest = plan_.depth.back();
     // The tiles at the edges take too little of the time to repay more code.
     const int unroll = IsWhole(tile) || plan_.shares_scalars ? plan_.depth_unroll : 1;
     ForEach(builder_, run, plan_.depth, deepest.id, [&](const Point& plane) {
       Sweep(builder_, plane, deepest, 1, unroll, [&](std::span<const Point> steps) {
+        if (IsWhole(tile)) LookAhead(steps.front());
         const size_t together = plan_.shares_scalars ? steps.size() : 1;
         for (size_t step = 0; step < steps.size(); step += together) {
           AddProducts(tile, steps.subspan(step, together));
@@ -88,8 +114,14 @@ class ContractionLowering {
     });
     const Index earlier =
         run.Locate(fusion::PointNumber(plan_.blocks) + fusion::PointNumber(plan_.runs));
-    builder_.If(earlier, 0, [&] { StoreSums(tile, /*adds=*/false); });
-    builder_.IfNegative(earlier * -1, [&] { StoreSums(tile, /*adds=*/true); });
+    builder_.If(earlier, 0, [&] { StoreSums(tile, run, /*adds=*/false); });
+    builder_.IfNegative(earlier * -1, [&] { StoreSums(tile, run, /*adds=*/true); });
+  }
+
+  void LookAhead(const Point& step) const {
+    for (const fusion::Access& line : plan_.lookahead) {
+      builder_.Prefetch(line.buffer, step.Locate(line.offset).Substitute(ir::kLane, 0));
+    }
   }
 
   // Loads each scalar once, in the order of memory. Every sum still meets its terms in order.
@@ -126,28 +158,32 @@ class ContractionLowering {
     std::vector<ir::Value> vectors;
     vectors.reserve(tile.columns.size());
     for (const Point& column : tile.columns) {
-      Point point = step.With(column_axis_.id, column.coordinates[column_axis_.id]);
-      point.active = column.active;
-      vectors.push_back(Load(builder_, plan_.vectors, point, emitter_.cpu()));
+      vectors.push_back(Load(builder_, plan_.vectors, AtColumn(step, column), emitter_.cpu()));
     }
     return vectors;
   }
 
-  void StoreSums(const Tile& tile, bool adds) {
+  Point AtColumn(const Point& point, const Point& column) const {
+    Point moved = point.With(column_axis_.id, column.coordinates[column_axis_.id]);
+    moved.active = column.active;
+    return moved;
+  }
+
+  void StoreSums(const Tile& tile, const Point& corner, bool adds) {
     const DType dtype = builder_.buffer(plan_.sums.buffer).dtype;
-    ForEachSum(tile, [&](int place, const Point& point) {
+    ForEachSum(tile, corner, [&](int place, const Point& point) {
       ir::Value sum = builder_.Read(place).Cast(dtype);
       if (adds) sum = sum + Load(builder_, plan_.sums, point, emitter_.cpu());
       Store(builder_, plan_.sums, point, sum);
     });
   }
 
-  void ForEachSum(const Tile& tile,
+  void ForEachSum(const Tile& tile, const Point& corner,
                   const std::function<void(int place, const Point&)>& visit) const {
     auto place = registers_.begin();
     for (const Point& row : tile.rows) {
       for (const Point& column : tile.columns) {
-        visit(*place++, column.With(row_axis_.id, row.coordinates[row_axis_.id]));
+        visit(*place++, AtColumn(corner, column).With(row_axis_.id, row.coordinates[row_axis_.id]));
       }
     }
   }

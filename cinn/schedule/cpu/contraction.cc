@@ -1,6 +1,7 @@
 #include "cinn/schedule/cpu/contraction.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
@@ -22,16 +23,20 @@ using fusion::PointNumber;
 using fusion::Stage;
 
 constexpr int64_t kPrefetchedElements = 1024;
+// More tiles than this wait for a block's first read for too small a share of their time.
+constexpr int64_t kMaxTilesToLookAhead = 128;
+constexpr int64_t kMinTilesToHoldVectors = 4;
 
 // The length of equal pieces of at most `longest`. Only one piece in all may be shorter, so it must
 // divide an axis that is itself a piece.
 int64_t PieceLength(const Axis& axis, int64_t longest) {
-  if (axis.count == axis.extent) {
+  int64_t divisor = longest;
+  while (axis.extent % divisor != 0) --divisor;
+  if (axis.count == axis.extent && 3 * divisor < 2 * longest) {
     const int64_t length = CeilDiv(axis.extent, CeilDiv(axis.extent, longest));
     return std::min(longest, length > kMaxBlockSide ? RoundUp(length, kMaxBlockSide) : length);
   }
-  while (axis.extent % longest != 0) --longest;
-  return longest;
+  return divisor;
 }
 
 // Lowering takes the ends of a count's range for its two values. After a second cut, the range
@@ -102,7 +107,8 @@ class Planner {
     CutWideColumns();
     plan_.row_axis = tile_.row_axis;
     plan_.tile_rows = tile_.rows;
-    PlanDepth(RunDepth(contraction));
+    plan_.holds_vectors = GainsFromHoldingVectors();
+    PlanDepth(std::min(RunDepth(contraction), LongestRun(contraction.dtype)));
     PlanScalars(scalars);
     PlanVectors(vectors);
     PlanSums(SumType(contraction));
@@ -152,6 +158,22 @@ class Planner {
     tile_.column_axis = within.id;
   }
 
+  bool HasDistantSums() const {
+    const Access& sums = stage_.results.front().destination;
+    return tile_.stores_directly && BytesOf(sums) > cpu_.l2_bytes / 2;
+  }
+
+  // Its short runs revisit the sums often, and pay only if many rows use the vectors.
+  bool GainsFromHoldingVectors() const {
+    return !HasDistantSums() && NumPoints(plan_.rows) >= kMinTilesToHoldVectors * tile_.rows;
+  }
+
+  int64_t LongestRun(DType dtype) const {
+    if (!plan_.holds_vectors) return INT64_MAX;
+    // A little over half of the cache, so that the nine taps of 16 channels fit.
+    return cpu_.l1_bytes * 9 / 16 / (int64_t{tile_.vectors} * tile_.lanes * SizeOf(dtype));
+  }
+
   // Leaves the stage reducing over one block.
   void PlanDepth(int64_t run_depth) {
     std::vector<Axis>& reduced = stage_.reduced;
@@ -185,6 +207,7 @@ class Planner {
     const fusion::Value& value = stage_.values[factor.value];
     if (!tile_.packs_vectors) {
       plan_.vectors = std::get<Access>(value.kind);
+      if (tile_.streams_vectors) PlanLookahead(value.dtype);
       return;
     }
     const Axis& column = *FindAxis(plan_.columns, tile_.column_axis);
@@ -200,11 +223,46 @@ class Planner {
       packing.unroll = tile_.vectors;
   }
 
+  // The whole tiles of one block each fetch their share of the next.
+  void PlanLookahead(DType dtype) {
+    const Axis& row = *FindAxis(plan_.rows, tile_.row_axis);
+    const Axis& column = *FindAxis(plan_.columns, tile_.column_axis);
+    const int64_t width = int64_t{tile_.vectors} * tile_.lanes;
+    const std::vector<Axis> planes = Without(plan_.rows, row.id);
+    const Shape tiles = {NumPoints(planes), row.extent / tile_.rows, column.extent / width};
+    if (NumElements(tiles) == 0 || NumElements(tiles) > kMaxTilesToLookAhead) return;
+    const std::vector<Index> tile = {PointNumber(planes), row.variable() / tile_.rows,
+                                     column.variable() / width};
+    const Index progress =
+        Flatten(tile, tiles) * NumPoints(stage_.reduced) + PointNumber(stage_.reduced);
+    const int64_t per_step = CeilDiv(column.extent, NumElements(tiles));
+    const Index first = StartOfNextBlock(column) + progress * per_step;
+    const int64_t line = kCacheLineBytes / SizeOf(dtype);
+    for (int64_t ahead = 0; ahead < per_step * plan_.depth_unroll; ahead += line) {
+      plan_.lookahead.push_back({plan_.vectors.buffer, first + ahead});
+    }
+  }
+
+  // After a task's last block, that is where the next task most likely starts.
+  Index StartOfNextBlock(const Axis& column) const {
+    Index start = plan_.vectors.offset.Substitute(column.id, 0);
+    for (const Axis& axis : stage_.reduced) start = start.Substitute(axis.id, 0);
+    const std::vector<Axis> loops = Joined(plan_.blocks, Without(plan_.columns, column.id));
+    if (loops.empty()) return start + NumPoints(stage_.reduced) * column.extent;
+    Index number = PointNumber(loops) + 1;
+    for (const Axis& axis : std::views::reverse(loops)) {
+      const Index next = axis.id == loops.front().id ? number : number % axis.extent;
+      start = start + (next - axis.variable()) * plan_.vectors.offset.Stride(axis.id);
+      number = number / axis.extent;
+    }
+    return start;
+  }
+
   void PlanSums(DType dtype) {
     const fusion::Result& result = stage_.results.front();
     if (tile_.stores_directly) {
       plan_.sums = result.destination;
-      plan_.prefetches_sums = BytesOf(plan_.sums) > cpu_.l2_bytes / 2;
+      plan_.prefetches_sums = HasDistantSums();
       return;
     }
     const Axis& column = *FindAxis(plan_.columns, tile_.column_axis);

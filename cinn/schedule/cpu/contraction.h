@@ -8,6 +8,8 @@
 //         for each tile of rows by vectors, and each point of `runs`:
 //           add up scalars * vectors over `depth` in registers, and add that to `sums`
 //     write_out
+//
+// With `holds_vectors`, the runs and then the rows are inside the loop over a tile's vectors.
 #pragma once
 
 #include "cinn/schedule/cpu/schedule.h"
@@ -32,11 +34,16 @@ struct ContractionSchedule {
   int depth_unroll = 1;  // It divides every count of the last axis.
   // Whether the steps of an iteration meet the same scalars at different rows, as a filter's do.
   bool shares_scalars = false;
+  // If so, one run of a tile's vectors stays in the first-level cache while all rows go by.
+  // Otherwise a tile's scalars stay there while all vectors go by.
+  bool holds_vectors = false;
 
   fusion::Access scalars;
   fusion::Access vectors;
   fusion::Access sums;
   bool prefetches_sums = false;  // Their lines then arrive while a tile's first run is added up.
+  // The lines of the next block's vectors that a whole tile asks for in each iteration.
+  std::vector<fusion::Access> lookahead;
   std::optional<Copy> pack_scalars;
   std::optional<Copy> pack_vectors;
   std::optional<Copy> write_out;

@@ -26,6 +26,8 @@ constexpr double kSharedCoreCycles = 0.125;
 constexpr double kVectorsPerCycleFromL2 = 0.45;
 // Of the time to fetch scalars that are read in place. Arithmetic goes on during the rest.
 constexpr double kUnhiddenShare = 0.08;
+// The same, for vectors that are fetched a block ahead.
+constexpr double kUnhiddenShareOfStreams = 0.25;
 constexpr double kRunStartCycles = 24;
 constexpr int64_t kL1WayBytes = 4096;
 constexpr int kUsableL1Ways = 7;
@@ -254,7 +256,12 @@ class Option {
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
     tile_.held_bytes += tile_.block_width * tile_.block_depth * element_bytes_;
-    return (tile_.packs_vectors ? packing : loss) + FetchCycles(vectors_, scalars_);
+    const double fetching = FetchCycles(vectors_, scalars_);
+    tile_.streams_vectors = !tile_.packs_vectors && is_aligned && fetching > 0 &&
+                            DepthPitchBytes(vectors_) == width * element_bytes_;
+    if (tile_.streams_vectors)
+      return std::max(kUnhiddenShareOfStreams * fetching, fetching - arithmetic);
+    return (tile_.packs_vectors ? packing : loss) + fetching;
   }
 
   double PlanScalars(double arithmetic) {
@@ -265,7 +272,9 @@ class Option {
                           (tile_.taps == 1 && packing < loss);
     if (tile_.packs_scalars) tile_.held_bytes += rows_ * tile_.block_depth * element_bytes_;
     const double fetching = FetchCycles(scalars_, vectors_);
-    return tile_.packs_scalars ? packing + fetching : loss + kUnhiddenShare * fetching;
+    if (tile_.packs_scalars) return packing + fetching;
+    // Prefetchers follow rows that are read from start to end.
+    return loss + (DepthPitchBytes(scalars_) <= kCacheLineBytes ? kUnhiddenShare : 1) * fetching;
   }
 
   double PlanSums() {
@@ -334,11 +343,12 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
   return best;
 }
 
-int64_t PanelWidth(DType dtype, int64_t columns, const CpuInfo& cpu) {
+int64_t PanelWidth(DType dtype, int64_t columns, bool has_taps, const CpuInfo& cpu) {
   constexpr int kVectorsInManyRegisters[] = {4, 3, 5, 2};
   constexpr int kVectorsInFewRegisters[] = {2, 3};
   std::span<const int> choices = kVectorsInFewRegisters;
-  if (cpu.vector_registers > 16) choices = kVectorsInManyRegisters;
+  // A filter's taps take registers of their own.
+  if (cpu.vector_registers > 16 && !has_taps) choices = kVectorsInManyRegisters;
   for (const int vectors : choices) {
     const int64_t width = int64_t{vectors} * cpu.vector_bytes / SizeOf(dtype);
     if (columns % width == 0) return width;

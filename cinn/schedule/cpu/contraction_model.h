@@ -56,6 +56,8 @@ struct RegisterTile {
   // Whether a block of the factor is first copied to a tile, in the order in which it is used.
   bool packs_scalars;
   bool packs_vectors;
+  // Whether the vectors are large constant panels, which are fetched a block ahead of their use.
+  bool streams_vectors = false;
   // Whether sums go straight to the destination, rather than through a tile.
   bool stores_directly;
   int64_t held_bytes;  // What a block of the factors and a tile of sums keep in the cache.
@@ -67,7 +69,7 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
                                                const TaskExtents& task, const CpuInfo& cpu);
 
 // A divisor of `columns` that makes a good width for a register tile, or else all of them.
-int64_t PanelWidth(DType dtype, int64_t columns, const CpuInfo& cpu);
+int64_t PanelWidth(DType dtype, int64_t columns, bool has_taps, const CpuInfo& cpu);
 
 // The least that the arithmetic of all tasks can take.
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,

@@ -26,6 +26,8 @@ constexpr int64_t kSides[] = {16, 32, 64, 128, 192, 256, 384, 512, 1024};
 // A slightly slower cut is preferred if it would also keep many more cores busy.
 constexpr double kManyCores = 64;
 constexpr double kWeightOfManyCores = 0.15;
+// A task this long reuses all it can, so making it longer only leaves cores idle.
+constexpr double kLongTaskCycles = 4e6;
 
 constexpr double kRunStartCycles = 32;
 // A product and an addition with no reuse in registers.
@@ -33,6 +35,7 @@ constexpr double kPlainCyclesPerVector = 3;
 
 constexpr int64_t kMinSplitPiece = 1024;
 constexpr int64_t kMaxSplitPieces = 32;
+constexpr double kTolerableOverhead = 1.5;
 
 // The length of equal pieces of at most about `longest`, in whole tiles where it is that long.
 int64_t PieceLength(int64_t extent, int64_t longest, const CpuInfo& cpu) {
@@ -80,6 +83,16 @@ class Search {
     return best;
   }
 
+  // What passes between the stages will be a tile, unless another kernel needs it too.
+  double FirstReadCycles() const {
+    double bytes = 0;
+    for (fusion::BufferId id = 0; id < kernel_.buffers.size(); ++id) {
+      if (kernel_.ResultIn(id) != nullptr && kernel_.Loads(id)) continue;
+      bytes += Real(BytesOf(kernel_.buffers[id]));
+    }
+    return bytes / kBytesPerCycle;
+  }
+
  private:
   // Takes about `points` of the outer ones among `axes`, from the innermost outwards.
   void Widen(TaskExtents& task, const std::vector<Axis>& axes, int64_t points) const {
@@ -106,23 +119,14 @@ class Search {
     const double on_few =
         std::min(each * Real(CeilDiv(tasks, int64_t{kCores})), cycles / kCores + each / 3);
     const double on_many = std::max(each, cycles / kManyCores);
-    return std::min(cycles, on_few + kWeightOfManyCores * on_many + kForkCycles);
+    const double too_long = std::max(0.0, each - std::max(kLongTaskCycles, cycles / kManyCores));
+    return std::min(cycles, on_few + kWeightOfManyCores * (on_many + 3 * too_long) + kForkCycles);
   }
 
   int64_t OuterPointsIn(const TaskExtents& task) const {
     int64_t points = 1;
     for (const Axis& axis : kernel_.outer) points *= task.at(axis.id);
     return points;
-  }
-
-  // What passes between the stages will be a tile, unless another kernel needs it too.
-  double FirstReadCycles() const {
-    double bytes = 0;
-    for (fusion::BufferId id = 0; id < kernel_.buffers.size(); ++id) {
-      if (kernel_.ResultIn(id) != nullptr && kernel_.Loads(id)) continue;
-      bytes += Real(BytesOf(kernel_.buffers[id]));
-    }
-    return bytes / kBytesPerCycle;
   }
 
   // The results that a task writes without a gap.
@@ -214,11 +218,14 @@ std::vector<TileLayout> LayoutsOf(const ClosedKernel& kernel) {
   return {layout, TileLayout::kInterleaved};
 }
 
-}  // namespace
-
-bool HasContraction(const fusion::Kernel& kernel) {
-  return std::ranges::any_of(kernel.stages, &Stage::is_contraction);
+// Whether its blocks keep all cores busy, with little beyond the work that no cut avoids.
+bool SharesWellWhole(const ClosedKernel& kernel, const CpuInfo& cpu) {
+  const Search search(kernel, LayoutsOf(kernel).front(), cpu);
+  const double least = ArithmeticCycles(kernel, kernel.stages.front(), cpu) * kTolerableOverhead;
+  return search.Best().cost.time <= (least + search.FirstReadCycles()) / kCores;
 }
+
+}  // namespace
 
 BlockedCost BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
   std::optional<Blocking> best;
@@ -242,6 +249,7 @@ std::optional<fusion::Split> SplitContraction(const ClosedKernel& kernel, const 
   const int64_t pieces = std::min(NumPoints(first.reduced) / kMinSplitPiece, kMaxSplitPieces);
   const bool has_few_results = results * SizeOf(kFloat64) <= cpu.l2_bytes / 2;
   if (!has_few_results || pieces < kCores || !CanSplit(kernel)) return std::nullopt;
+  if (SharesWellWhole(kernel, cpu)) return std::nullopt;
   std::optional<fusion::Split> split = SplitInto(kernel, pieces);
   // A piece is cut again into runs, which must divide it.
   if (split) split->length = static_cast<int64_t>(std::bit_floor<uint64_t>(split->length));

@@ -6,8 +6,6 @@
 
 namespace cinn::schedule {
 
-bool HasContraction(const fusion::Kernel& kernel);
-
 struct BlockedCost {
   double cycles = 0;  // Of all tasks on one thread.
   double time = 0;    // On a typical number of cores.

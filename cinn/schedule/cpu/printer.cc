@@ -42,6 +42,8 @@ void Print(std::ostream& out, const ContractionSchedule& plan) {
   out << "    " << plan.tile_rows << " rows along i" << plan.row_axis << ", in blocks of "
       << fusion::NumPoints(plan.runs) << " runs of " << fusion::NumPoints(plan.depth) << " terms";
   if (plan.shares_scalars) out << ", of which " << plan.depth_unroll << " share their scalars";
+  if (plan.holds_vectors) out << ", a run at a time";
+  if (!plan.lookahead.empty()) out << ", prefetching the next block";
   out << "\n";
   Print(out, "packs the scalars", plan.pack_scalars);
   Print(out, "packs the vectors", plan.pack_vectors);

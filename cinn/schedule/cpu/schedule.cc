@@ -176,7 +176,7 @@ Candidate OnDemand(const ClosedKernel& kernel, const CpuInfo& cpu) {
 
 Candidate BestCandidate(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (kernel.stages.front().is_on_demand) return OnDemand(kernel, cpu);
-  if (!HasContraction(kernel)) return Quickest(kernel, LeastWork(kernel, cpu), cpu);
+  if (!kernel.has_contraction()) return Quickest(kernel, LeastWork(kernel, cpu), cpu);
   ClosedKernel blocked = kernel;
   const double cycles = BlockForContractions(blocked, cpu).cycles;
   if (auto plain = PlainSumsBelow(cycles, kernel, cpu))
@@ -239,7 +239,7 @@ Schedule ScheduleKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
 
 fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (kernel.work() <= kNegligibleWork) return {};
-  if (HasContraction(kernel)) return EstimateContractions(kernel, cpu);
+  if (kernel.has_contraction()) return EstimateContractions(kernel, cpu);
   Candidate best = LeastWork(kernel, cpu);
   const auto split = SplitFor(kernel, best);
   if (!split) best = Quickest(kernel, std::move(best), cpu);
@@ -266,7 +266,7 @@ bool GainsOnDemand(const ClosedKernel& kernel, const CpuInfo& cpu) {
 
 std::optional<fusion::Split> ChooseSplit(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (!CanSplit(kernel) || kernel.work() <= kNegligibleWork) return std::nullopt;
-  if (HasContraction(kernel)) return SplitContraction(kernel, cpu);
+  if (kernel.has_contraction()) return SplitContraction(kernel, cpu);
   return SplitFor(kernel, LeastWork(kernel, cpu));
 }
 
