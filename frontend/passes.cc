@@ -6,6 +6,7 @@
 #include "cinn/common/text.h"
 #include "cinn/compile/driver.h"
 #include "cinn/frontend/backends.h"
+#include "cinn/graph/outputs.h"
 #include "cinn/ops/decompose.h"
 #include "cinn/passes/groups.h"
 #include "cinn/passes/pipeline.h"
@@ -13,15 +14,6 @@
 
 namespace cinn {
 namespace {
-
-passes::Fetched UnreadResults(const Program& program) {
-  passes::Fetched unread;
-  for (const Instruction& instruction : program.instructions()) {
-    for (const Variable& input : instruction.inputs()) unread.erase(input);
-    unread.insert(instruction.outputs().begin(), instruction.outputs().end());
-  }
-  return unread;
-}
 
 void CheckAreDefined(const Program& program, passes::Fetched variables) {
   for (const Variable& input : program.inputs()) variables.erase(input);
@@ -47,11 +39,20 @@ int64_t CountGroups(const Program& program, const passes::Fetched& fetched, cons
 int64_t ApplyPasses(Program& program, const std::vector<Variable>& fetched, const Target& target,
                     const std::vector<std::string>& passes) {
   const passes::Pipeline pipeline(passes);
-  const passes::Fetched kept =
-      fetched.empty() ? UnreadResults(program) : passes::Fetched(fetched.begin(), fetched.end());
+  const bool are_chosen = ProgramOutputs::AreChosen(program);
+  const std::vector<Variable> outputs = are_chosen || fetched.empty() ? program.outputs() : fetched;
+  const std::vector<Variable> others = fetched.empty() ? UnreadResults(program) : fetched;
+  passes::Fetched kept(outputs.begin(), outputs.end());
+  kept.insert(others.begin(), others.end());
   CheckAreDefined(program, kept);
 
   Program rewritten = pipeline.Rewrite(program, kept);
+  // Even default outputs are set, since a pass may read one, or leave other results unread.
+  if (are_chosen) {
+    rewritten.SetOutputs(outputs, program.output_names());
+  } else {
+    ProgramOutputs::SetDefault(rewritten, outputs);
+  }
   const int64_t groups =
       pipeline.fuses() ? CountGroups(rewritten, kept, target) : std::ssize(rewritten);
   program = std::move(rewritten);

@@ -15,7 +15,9 @@ namespace cinn {
 /// its number of kernel groups: one for each instruction, unless a fusion pass is among them.
 ///
 /// The inputs and the `fetched` variables stay, with their values. If `fetched` is empty, it stands
-/// for every result that no instruction reads. Nothing is compiled, and no GPU is needed.
+/// for every result that no instruction reads. The program's outputs stay too, unless they are the
+/// default ones and some variables are `fetched`, which then take their place. Nothing is compiled,
+/// and no GPU is needed.
 /// @throws InvalidArgument for an unknown name, or a variable that is not the program's. The
 /// program is then unchanged.
 int64_t ApplyPasses(Program& program, const std::vector<Variable>& fetched, const Target& target,

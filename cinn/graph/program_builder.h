@@ -27,6 +27,9 @@ class ProgramBuilder : public std::enable_shared_from_this<ProgramBuilder> {
   static Instruction Assemble(const OpDef& def, std::vector<Variable> operands, Attributes attrs,
                               std::vector<Variable> results);
 
+  // The same op on the same variables, with attributes of its own.
+  static Instruction Copy(const Instruction& instruction);
+
   const std::string& name() const { return name_; }
 
   // With an empty `id`, generates one that no variable here has.
@@ -45,8 +48,6 @@ class ProgramBuilder : public std::enable_shared_from_this<ProgramBuilder> {
   Program Build(bool in_reverse) const;
 
  private:
-  static Instruction Copy(const Instruction& instruction);
-
   // Throws unless the limit and the memory allow `count` more variables.
   void CheckRoom(std::string_view method, int64_t count) const;
 

@@ -28,6 +28,48 @@ Variable Constant(NetBuilder& builder, py::handle value, const Label& name,
   return builder.Constant(ReadConstant(value, dtype), name);
 }
 
+Variable ReadOutput(py::handle value) {
+  if (py::isinstance<Variable>(value)) return value.cast<Variable>();
+  throw py::type_error(
+      Cat("build: argument 'outputs' must hold Variables, got ", Py_TYPE(value.ptr())->tp_name));
+}
+
+std::string ReadOutputName(py::handle value) {
+  if (!PyUnicode_Check(value.ptr())) {
+    throw py::type_error(Cat("build: argument 'outputs' must have strings as its keys, got ",
+                             Py_TYPE(value.ptr())->tp_name));
+  }
+  py::detail::make_caster<std::string> name;
+  if (name.load(value, /*convert=*/false)) return py::detail::cast_op<std::string>(name);
+  throw InvalidArgument("build: argument 'outputs' has a key that cannot be UTF-8");
+}
+
+Program Build(const NetBuilder& builder, bool in_reverse, py::handle outputs) {
+  if (outputs.is_none()) return builder.Build(in_reverse);
+  std::vector<Variable> variables;
+  std::vector<std::string> names;
+  if (PyDict_Check(outputs.ptr())) {
+    // By its own methods, since an OrderedDict has an order of its own.
+    for (const py::handle name : py::list(outputs.attr("keys")())) {
+      names.push_back(ReadOutputName(name));
+      variables.push_back(ReadOutput(outputs[name]));
+    }
+  } else if (PyList_Check(outputs.ptr()) || PyTuple_Check(outputs.ptr())) {
+    for (const py::handle output : outputs) variables.push_back(ReadOutput(output));
+  } else {
+    throw py::type_error(Cat("build: argument 'outputs' must be a list of Variables, or a dict ",
+                             "from names to Variables, got ", Py_TYPE(outputs.ptr())->tp_name));
+  }
+
+  Program program = builder.Build(in_reverse);
+  try {
+    program.SetOutputs(std::move(variables), std::move(names));
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(Cat("build: ", error.what()));
+  }
+  return program;
+}
+
 void BindInputsAndConstants(NetBuilderClass& builder) {
   builder
       .def(
@@ -141,8 +183,10 @@ void BindNetBuilder(py::module_& module) {
   builder.def(py::init<Label>(), "name"_a = "")
       .def(
           "name", [](const NetBuilder& self) { return self.name(); }, "The name as given.")
-      .def("build", &NetBuilder::Build, "in_reverse"_a = false,
-           "The Program recorded so far. The builder and its variables stay usable.")
+      .def("build", Build, "in_reverse"_a = false, py::kw_only(), "outputs"_a = py::none(),
+           "The Program recorded so far. The builder and its variables stay usable.\n\n"
+           "`outputs` is a list of variables, or a dict from names to variables. Without it, the "
+           "program's outputs are the results that no instruction reads.")
       .def("append_instruction", &NetBuilder::AppendInstruction, "instr"_a,
            "Adds an instruction of another program.");
   BindInputsAndConstants(builder);

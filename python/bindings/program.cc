@@ -218,6 +218,12 @@ void BindProgram(py::module_& module) {
       .def(
           "get_inputs", [](const Program& self) { return self.inputs(); },
           "The inputs, in the order of their creation.")
+      .def(
+          "get_outputs", [](const Program& self) { return self.outputs(); },
+          "The outputs given to `build`, or else the results that no instruction reads.")
+      .def(
+          "get_output_names", [](const Program& self) { return self.output_names(); },
+          "A name for each output: its key in the dict given to `build`, or else its id.")
       .def("build_and_get_output", BuildAndGetOutput, "target"_a, "feed_list"_a, "feed_datas"_a,
            "fetch_list"_a, "passes"_a = py::list(), "scope"_a = py::none(),
            "Runs the program once, and returns a Tensor for each variable of `fetch_list`.\n\n"
@@ -227,6 +233,7 @@ void BindProgram(py::module_& module) {
       .def("apply_pass", ApplyPass, "fetch_ids"_a, "target"_a, "passes"_a = py::list(),
            "Rewrites the program in place, and returns its number of kernel groups.\n\n"
            "The variables in `fetch_ids` stay; if it is empty, all that no instruction reads. "
+           "So do the outputs given to `build`. "
            "Empty `passes` means the default ones. Nothing is compiled, and no GPU is needed.")
       .def("__getitem__", InstructionAt)
       .def("__str__", Listing<Program>);

@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, ClassVar, Self, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
@@ -175,6 +175,8 @@ class Instruction:
 class Program:
     def size(self) -> int: ...
     def get_inputs(self) -> list[Variable]: ...
+    def get_outputs(self) -> list[Variable]: ...
+    def get_output_names(self) -> list[str]: ...
     def build_and_get_output(
         self,
         target: Target,
@@ -214,7 +216,12 @@ class Computation:
 class NetBuilder:
     def __init__(self, name: str = "") -> None: ...
     def name(self) -> str: ...
-    def build(self, in_reverse: bool = False) -> Program: ...
+    def build(
+        self,
+        in_reverse: bool = False,
+        *,
+        outputs: Sequence[Variable] | Mapping[str, Variable] | None = None,
+    ) -> Program: ...
     def append_instruction(self, instr: Instruction) -> None: ...
     def grad(
         self,
