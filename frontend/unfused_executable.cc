@@ -29,7 +29,7 @@ Program WithMasksDrawnApart(const Program& program, const passes::Fetched& fetch
     }
     const Variable& x = instruction.inputs().front();
     Attributes attrs = instruction.attrs();
-    attrs.emplace("shape", x.shape());
+    attrs.insert_or_assign("shape", x.shape());
     const Variable mask = rewriter.Emit("dropout_draw_mask", {}, attrs);
     const Variable result = rewriter.Emit("dropout_apply_mask", {x, mask}, attrs);
     rewriter.Replace(instruction.outputs().front(), result);

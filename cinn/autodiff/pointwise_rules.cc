@@ -130,6 +130,8 @@ Grads Dropout(const Step& s) {
   return {Where(Cast(s.y(1), kBool), Upscales(s) ? s.dy() * (1 / keep_rate) : s.dy(), 0)};
 }
 
+Grads ApplyMask(const Step& s) { return {Call("dropout_apply_mask", {s.dy(), s.x(1)}, s.attrs)}; }
+
 // Bits have no derivative, unless they keep their meaning.
 Grads Bitcast(const Step& s) {
   return s.op.DTypeAttr("dtype") == s.op.Type(0).dtype ? PassThrough(s) : Grads{};
@@ -197,6 +199,7 @@ Rules PointwiseRules() {
       {"select", Select},
       {"dropout_infer", DropoutInfer},
       {"dropout", Dropout},
+      {"dropout_apply_mask", ApplyMask},
 
       {"floor", PiecewiseConstant},
       {"ceil", PiecewiseConstant},

@@ -70,10 +70,20 @@ Values DecomposeDropout(prim::Builder& b, const OpCall& op, const Values& in) {
   return {Masked(x, mask, attrs), mask};
 }
 
-Types InferDrawMask(const OpCall& op) { return {{kUInt8, op.ShapeAttr("shape")}}; }
+Types InferDrawMask(const OpCall& op) {
+  [[maybe_unused]] const DropoutAttrs checked(op);
+  Philox::CheckAttributes(op);
+  return {{kUInt8, op.ShapeAttr("shape")}};
+}
 
 Values DecomposeDrawMask(prim::Builder& b, const OpCall& op, const Values& /*in*/) {
   return {RandomMask(b, op, op.ShapeAttr("shape"))};
+}
+
+Types InferApplyMask(const OpCall& op) {
+  if (op.Type(1).dtype != kUInt8) throw op.Error("mask", "must be uint8, got ", op.Type(1));
+  op.CheckSameShape(1, 0);
+  return InferResultAlone(op);
 }
 
 Values DecomposeApplyMask(prim::Builder& /*b*/, const OpCall& op, const Values& in) {
@@ -92,13 +102,13 @@ constexpr OpDef kOps[] = {
      .infer = InferResultAlone,
      .decompose = DecomposeInference},
 
-    // The two halves of a training dropout, which take its checked attributes. NetBuilder has no
-    // methods for them: they let a program that runs unfused draw all its random values at once.
+    // The two halves of a training dropout, which take its attributes. NetBuilder has no methods
+    // for them: they let a program that runs unfused draw all its random values at once.
     {.name = "dropout_draw_mask", .infer = InferDrawMask, .decompose = DecomposeDrawMask},
     {.name = "dropout_apply_mask",
      .operands = {"x", "mask"},
      .dtypes = kFloats,
-     .infer = InferResultAlone,
+     .infer = InferApplyMask,
      .decompose = DecomposeApplyMask},
 };
 

@@ -24,6 +24,8 @@ constexpr uint64_t kSpread = 0x9e3779b97f4a7c15;
 
 constexpr uint64_t kLowHalf = 0xffffffff;
 
+constexpr int64_t kMaxStream = int64_t{1} << 62;
+
 // Words stay in the low halves of 64-bit lanes, where one instruction gives a whole product. Only a
 // factor needs its high half cleared, and that instruction does so for nothing.
 std::array<Value, 2> Encrypt(Value counter, Value key) {
@@ -89,7 +91,10 @@ Value IdentityOf(prim::Builder& b, const OpCall& op) {
 void Philox::CheckAttributes(const OpCall& op) {
   const Scalar seed = op.Number("seed");
   if (IsFloat(seed.dtype())) throw op.Error("seed", "must be an integer, got ", seed);
-  op.Int("stream");
+  // A builder counts on from the greatest stream that it holds.
+  if (op.Int("stream") > kMaxStream) {
+    throw op.Error("stream", "must be at most 2^62, got ", op.Int("stream"));
+  }
 }
 
 Philox::Philox(prim::Builder& b, const OpCall& op, Shape shape)

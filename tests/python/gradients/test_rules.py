@@ -16,7 +16,7 @@ NOT_DIFFERENTIABLE = """
     bitwise_and bitwise_or bitwise_xor bitwise_not left_shift right_shift logical_right_shift
     clz popc quantize dequantize quantized_add quantized_subtract quantized_multiply
 """
-# No NetBuilder method records it, so `grad` never meets it.
+# No NetBuilder method records it. Only a saved file can hold it, and those tests check its rule.
 ONLY_AFTER_PASSES = {"dropout_apply_mask"}
 # Recorded by the rule of the op named, so its own rule is in the second order of that op.
 RECORDED_BY_RULES = {"pow_slope": "pow"}
