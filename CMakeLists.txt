@@ -45,7 +45,7 @@ endfunction()
 
 add_library(cinn_compiler OBJECT)
 set_target_properties(cinn_compiler PROPERTIES UNITY_BUILD ${CINN_BATCHES} UNITY_BUILD_MODE GROUP)
-foreach(folder IN ITEMS autodiff fusion ir lower ops passes prim schedule)
+foreach(folder IN ITEMS autodiff fusion ir lower ops passes prim saving schedule)
   cinn_add_to_batches(cinn/${folder}/*.cc)
 endforeach()
 # Last in each batch, since their namespace encloses the others.

@@ -9,5 +9,6 @@
 #include "cinn/frontend/net_builder.h"
 #include "cinn/frontend/operators.h"
 #include "cinn/frontend/passes.h"
+#include "cinn/frontend/saving.h"
 #include "cinn/runtime/random_seed.h"
 #include "cinn/runtime/threads.h"

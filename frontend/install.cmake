@@ -25,7 +25,8 @@ set(public_headers
     frontend/devices.h
     frontend/net_builder.h
     frontend/operators.h
-    frontend/passes.h)
+    frontend/passes.h
+    frontend/saving.h)
 
 foreach(header IN LISTS public_headers)
   cmake_path(GET header PARENT_PATH folder)

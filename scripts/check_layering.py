@@ -16,6 +16,7 @@ LAYERS = [
     "cinn/prim",
     "cinn/graph",
     "cinn/ops",
+    "cinn/saving",
     "cinn/autodiff",
     "cinn/passes",
     "cinn/fusion",

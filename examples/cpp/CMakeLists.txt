@@ -8,3 +8,6 @@ find_package(cinn 0.1 REQUIRED)
 
 add_executable(rms_norm rms_norm.cc)
 target_link_libraries(rms_norm PRIVATE cinn::cinn)
+
+add_executable(run_saved run_saved.cc)
+target_link_libraries(run_saved PRIVATE cinn::cinn)

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cinn/common/error.h"
+#include "cinn/frontend/saving.h"
 
 namespace cinn::python {
 
@@ -20,6 +21,14 @@ void SetError(PyObject* type, std::string_view message) {
   if (text) py::set_error(type, text);
 }
 
+// OSError picks its subclass by the code.
+void SetOsError(const FileError& error) {
+  const auto exception = py::reinterpret_steal<py::object>(
+      PyObject_CallFunction(PyExc_OSError, "isN", error.code().value(), error.reason().c_str(),
+                            PyUnicode_DecodeFSDefault(error.path().c_str())));
+  if (exception) py::set_error(py::type::handle_of(exception), exception);
+}
+
 }  // namespace
 
 void TranslateError(std::exception_ptr error) {
@@ -33,6 +42,8 @@ void TranslateError(std::exception_ptr error) {
     SetError(PyExc_TypeError, caught.what());
   } catch (const OutOfMemory& caught) {
     SetError(PyExc_MemoryError, caught.what());
+  } catch (const FileError& caught) {
+    SetOsError(caught);
   } catch (const Error& caught) {
     SetError(PyExc_RuntimeError, caught.what());
   }

@@ -26,7 +26,7 @@ constexpr const char* kDoc = R"(A compiled program, made by `cinn.compile`.
 
 Call it with one NumPy array or DLPack tensor for each input, by position or by name. It returns a
 tuple of new arrays, one for each output, or of Tensors on the GPU if any input is there. Many
-threads may call it at once.)";
+threads may call it at once. It can be pickled, and is compiled again where it is unpickled.)";
 
 constexpr const char* kOnStreamDoc = R"(on_stream($self, stream, /)
 --
@@ -44,11 +44,16 @@ struct ExecutableObject {
   vectorcallfunc call;
   Executable executable;
   Stream stream;
+  std::shared_ptr<const Program> source;
 };
 
 PyTypeObject* executable_type = nullptr;
 
 Executable& Unwrap(PyObject* self) { return reinterpret_cast<ExecutableObject*>(self)->executable; }
+
+std::shared_ptr<const Program>& SourceOf(PyObject* self) {
+  return reinterpret_cast<ExecutableObject*>(self)->source;
+}
 
 using Arguments = std::span<PyObject* const>;
 
@@ -137,7 +142,7 @@ py::tuple RunOnDevice(const Executable& executable, Stream stream, Arguments arg
 }
 
 py::tuple Run(PyObject* self, Arguments arguments) {
-  const auto& [base, call, executable, stream] = *reinterpret_cast<ExecutableObject*>(self);
+  const auto& [base, call, executable, stream, source] = *reinterpret_cast<ExecutableObject*>(self);
   if (ExecutableInternals::Plan(executable).device == nullptr)
     return RunOnHost(executable, arguments);
   return RunOnDevice(executable, stream, arguments);
@@ -197,7 +202,8 @@ PyObject* OnStream(PyObject* self, PyObject* stream) {
               "stream.cuda_stream or CuPy's stream.ptr, got ",
               Py_TYPE(stream)->tp_name));
     }
-    return WrapExecutable(Unwrap(self), ToStream(static_cast<int64_t&>(handle), "on_stream"))
+    return WrapExecutable(Unwrap(self), SourceOf(self),
+                          ToStream(static_cast<int64_t&>(handle), "on_stream"))
         .release()
         .ptr();
   } catch (const std::exception&) {
@@ -205,6 +211,19 @@ PyObject* OnStream(PyObject* self, PyObject* stream) {
     return nullptr;
   }
 }
+
+PyObject* Reduce(PyObject* self, PyObject* /*unused*/) {
+  try {
+    const py::object reduce = py::module_::import("cinn._pickling").attr("reduce_executable");
+    return reduce(*SourceOf(self), ToString(Unwrap(self).target())).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
+// What cannot change is its own copy.
+PyObject* Itself(PyObject* self, PyObject* /*unused*/) { return Py_NewRef(self); }
 
 // A CPython function that returns `Read(executable)`.
 template <auto Read, typename... Unused>
@@ -228,6 +247,7 @@ std::string Describe(const Executable& executable) {
 void Deallocate(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   std::destroy_at(&Unwrap(self));
+  std::destroy_at(&SourceOf(self));
   type->tp_free(self);
   Py_DECREF(type);  // Each instance of a heap type holds a reference to it.
 }
@@ -251,6 +271,9 @@ void BindExecutable(py::module_& module) {
       {"on_stream", OnStream, METH_O, kOnStreamDoc},
       {"profile", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Profile)),
        METH_FASTCALL | METH_KEYWORDS, kProfileDoc},
+      {"__reduce__", Reduce, METH_NOARGS},
+      {"__copy__", Itself, METH_NOARGS},
+      {"__deepcopy__", Itself, METH_O},
       {},
   };
   static PyMemberDef members[] = {
@@ -280,12 +303,14 @@ void BindExecutable(py::module_& module) {
   module.attr("Executable") = py::handle(type);
 }
 
-py::object WrapExecutable(Executable executable, Stream stream) {
+py::object WrapExecutable(Executable executable, std::shared_ptr<const Program> source,
+                          Stream stream) {
   ExecutableObject* self = PyObject_New(ExecutableObject, executable_type);
   if (self == nullptr) throw py::error_already_set();
   self->call = Call;
   self->stream = stream;
   std::construct_at(&self->executable, std::move(executable));
+  std::construct_at(&self->source, std::move(source));
   return py::reinterpret_steal<py::object>(&self->base);
 }
 

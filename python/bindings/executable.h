@@ -4,12 +4,17 @@
 
 #include <pybind11/pybind11.h>
 
+#include <memory>
+
+#include "cinn/graph/program.h"
 #include "cinn/runtime/executable.h"
 
 namespace cinn::python {
 
 void BindExecutable(pybind11::module_& module);
 
-pybind11::object WrapExecutable(Executable executable, Stream stream = {});
+// `source` is what it pickles as: a program with its inputs and outputs, which nothing changes.
+pybind11::object WrapExecutable(Executable executable, std::shared_ptr<const Program> source,
+                                Stream stream = {});
 
 }  // namespace cinn::python

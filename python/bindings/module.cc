@@ -26,7 +26,7 @@ void RefusePickling(const py::module_& module) {
     type.attr("__reduce__") = py::cpp_function(refuse, py::is_method(type));
   };
   for (const char* name :
-       {"Computation", "Instruction", "NetBuilder", "Program", "Scope", "Tensor", "Variable"}) {
+       {"Computation", "Instruction", "NetBuilder", "Scope", "Tensor", "Variable"}) {
     forbid(module.attr(name));
   }
   forbid(module.attr("Computation").attr("CompileOptions"));

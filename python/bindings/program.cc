@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <filesystem>
+#include <memory>
 #include <set>
 #include <string>
 #include <variant>
@@ -10,7 +12,11 @@
 #include "cinn/frontend/devices.h"
 #include "cinn/frontend/passes.h"
 #include "cinn/frontend/runner.h"
+#include "cinn/frontend/saving.h"
 #include "cinn/passes/inspection.h"
+#include "cinn/passes/passes.h"
+#include "cinn/saving/decode.h"
+#include "cinn/saving/encode.h"
 #include "python/bindings/being_compiled.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/casters.h"
@@ -36,6 +42,21 @@ Result CallCompiler(Result (*function)(const Program&, const Variables&, const V
   const BeingCompiled listed(program);
   const ReleasedGil released;
   return function(program, inputs, outputs, target, extra...);
+}
+
+struct Compiled {
+  Executable executable;
+  std::shared_ptr<const Program> source;
+};
+
+// The source holds no constant that the outputs do not need, and no instruction that Python holds.
+Compiled CompileKeepingSource(const Program& program, const Variables& inputs,
+                              const Variables& outputs, const Target& target) {
+  Executable executable = Compile(program, inputs, outputs, target);
+  const Program needed = passes::RemoveDead(program, {outputs.begin(), outputs.end()}).Clone();
+  auto source = std::make_shared<Program>(inputs, needed.instructions());
+  source->SetOutputs(outputs);
+  return {std::move(executable), std::move(source)};
 }
 
 std::vector<Tensor> BuildAndGetOutput(const Program& program, Target target,
@@ -207,12 +228,78 @@ void BindInstruction(py::module_& module) {
   BindAttributeGetter<std::vector<std::string>>(instruction, "get_attr_strs", "a list of strings");
 }
 
+std::filesystem::path ReadPath(std::string_view method, py::handle path) {
+  try {
+    return std::string(py::bytes(py::module_::import("os").attr("fsencode")(path)));
+  } catch (const py::error_already_set& error) {
+    if (error.matches(PyExc_UnicodeError)) {
+      throw InvalidArgument(Cat(method, ": argument 'path' cannot be encoded as a file's name"));
+    }
+    if (!error.matches(PyExc_TypeError)) throw;
+    throw py::type_error(Cat(method, ": argument 'path' must be a str, bytes or os.PathLike, got ",
+                             Py_TYPE(path.ptr())->tp_name));
+  }
+}
+
+void Save(const Program& program, py::handle path) {
+  const std::filesystem::path file = ReadPath("save", path);
+  const Program unchanging = program.Clone();
+  const ReleasedGil released;
+  SaveProgram(unchanging, file);
+}
+
+Program Load(py::handle path) {
+  const std::filesystem::path file = ReadPath("load", path);
+  const ReleasedGil released;
+  return LoadProgram(file);
+}
+
+py::object EncodeAsBytes(const Program& program) {
+  const saving::Encoding encoding(program);
+  auto bytes =
+      py::reinterpret_steal<py::object>(PyBytes_FromStringAndSize(nullptr, encoding.size()));
+  if (!bytes) throw py::error_already_set();
+  {
+    char* end = PyBytes_AS_STRING(bytes.ptr());
+    const ReleasedGil released;
+    encoding.WriteTo([&](std::string_view piece) { end = std::ranges::copy(piece, end).out; });
+  }
+  return bytes;
+}
+
+Program DecodeBytes(const py::bytes& saved) {
+  const std::string_view bytes = saved;
+  const ReleasedGil released;
+  return saving::Decode("the pickled program", bytes);
+}
+
+void BindSaving(py::module_& module, py::class_<Program>& program) {
+  program
+      .def("save", Save, "path"_a,
+           "Writes the program, with its constants and its outputs, to a file.\n\n"
+           "The file appears whole, or `path` stays as it was.")
+      .def_static("load", Load, "path"_a,
+                  "Reads what `save` wrote, in this release or an earlier one. It runs no code.\n\n"
+                  "A file that is truncated, damaged or invalid raises ValueError.")
+      .def("__reduce__",
+           [](py::handle self) {
+             return py::module_::import("cinn._pickling").attr("reduce_program")(self);
+           })
+      .def("__copy__", [](const Program& self) { return self.Clone(); })
+      .def("__deepcopy__", [](const Program& self, py::handle /*memo*/) { return self.Clone(); });
+  module.def("_encode", EncodeAsBytes);
+  module.def("_decode", DecodeBytes);
+}
+
 }  // namespace
 
 void BindProgram(py::module_& module) {
   BindInstruction(module);
 
-  py::class_<Program>(module, "Program", "Inputs and instructions, from `NetBuilder.build`.")
+  py::class_<Program> program_class(module, "Program",
+                                    "Inputs and instructions, from `NetBuilder.build`.");
+  BindSaving(module, program_class);
+  program_class
       .def(
           "size", [](const Program& self) { return self.size(); }, "The number of instructions.")
       .def(
@@ -249,7 +336,9 @@ void BindProgram(py::module_& module) {
   module.def("_depends_on_order", DependsOnOrder);
   module.def("_compile", [](const Program& program, const Variables& inputs,
                             const Variables& outputs, const Target& target) {
-    return WrapExecutable(CallCompiler<Executable>(Compile, program, inputs, outputs, target));
+    auto [executable, source] =
+        CallCompiler(CompileKeepingSource, program, inputs, outputs, target);
+    return WrapExecutable(std::move(executable), std::move(source));
   });
   module.def(
       "_explain", [](const Program& program, const Variables& inputs, const Variables& outputs,

@@ -23,10 +23,18 @@ def test_value_survives_pickling(value, protocol):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-@pytest.mark.parametrize("cls", [cls for cls in CLASSES if cls is not _core.Target])
+@pytest.mark.parametrize(
+    "cls", [cls for cls in CLASSES if cls not in (_core.Target, _core.Program)]
+)
 def test_other_objects_refuse_pickling(cls, protocol):
     with pytest.raises(TypeError, match=f"cannot pickle.*{cls.__name__}"):
         pickle.dumps(cls.__new__(cls), protocol)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_program_before_init_refuses_pickling(protocol):
+    with pytest.raises(TypeError, match="before __init__"):
+        pickle.dumps(_core.Program.__new__(_core.Program), protocol)
 
 
 @pytest.mark.parametrize("cls", CLASSES)
