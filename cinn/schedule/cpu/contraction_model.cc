@@ -273,8 +273,9 @@ class Option {
     if (tile_.packs_scalars) tile_.held_bytes += rows_ * tile_.block_depth * element_bytes_;
     const double fetching = FetchCycles(scalars_, vectors_);
     if (tile_.packs_scalars) return packing + fetching;
-    // Prefetchers follow rows that are read from start to end.
-    return loss + (DepthPitchBytes(scalars_) <= kCacheLineBytes ? kUnhiddenShare : 1) * fetching;
+    // Weights come from memory, and no prefetcher follows a few columns down their panel.
+    const bool is_panel = scalars_.is_constant && DepthPitchBytes(scalars_) > kCacheLineBytes;
+    return loss + (is_panel ? 1 : kUnhiddenShare) * fetching;
   }
 
   double PlanSums() {
