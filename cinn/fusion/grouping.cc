@@ -20,6 +20,10 @@ constexpr double kLaunchCycles = 4000;
 // itself, but the large stage after it can follow only then.
 constexpr double kTolerableLoss = 1.15;
 
+// A product that dwarfs its operands, as attention's scores do, is kept out of memory at some cost.
+constexpr int64_t kVastGrowth = 16;
+constexpr double kTolerableLossToSaveMemory = 1.5;
+
 // Only the latest readers of a tensor are tried as siblings, which keeps the search linear.
 constexpr int kMaxSiblings = 3;
 
@@ -166,14 +170,22 @@ class Grouper {
     graph_.nodes[second].refusals.push_back({first, std::move(reason)});
   }
 
-  // Along a chain of products, tolerable losses would add up. They are worth it only to keep a
-  // value out of memory that dwarfs its operands, as attention's scores do.
-  bool MayLose(int first, int second, BufferId shared) const {
-    if (!KernelAt(first).has_contraction() || !KernelAt(second).has_contraction()) return true;
-    const auto size_of = [&](BufferId id) { return graph_.buffers[id].type.num_elements(); };
-    return std::ranges::all_of(KernelAt(first).stages.front().loads(), [&](const Access& load) {
-      return 2 * size_of(load.buffer) <= size_of(shared);
-    });
+  // How many times larger `shared` is than each operand of the kernel's first stage.
+  int64_t Growth(const Kernel& kernel, BufferId shared) const {
+    int64_t largest = 1;
+    for (const Access& load : kernel.stages.front().loads()) {
+      largest = std::max(largest, graph_.buffers[load.buffer].type.num_elements());
+    }
+    return graph_.buffers[shared].type.num_elements() / largest;
+  }
+
+  double ToleranceFor(const Kernel& first, const Kernel& second, BufferId shared) const {
+    if (!first.has_contraction()) return kTolerableLoss;
+    const int64_t growth = Growth(first, shared);
+    const bool is_temporary = graph_.buffers[shared].role == Buffer::Role::kTemporary;
+    if (is_temporary && growth >= kVastGrowth) return kTolerableLossToSaveMemory;
+    // Along a chain of products, the losses would add up.
+    return second.has_contraction() && growth < 2 ? 1 : kTolerableLoss;
   }
 
   void TryMerge(int first, int second, BufferId shared) {
@@ -192,7 +204,7 @@ class Grouper {
     }
     Kernel merged = Merge(KernelAt(first), KernelAt(second), shared);
     const Estimate estimate = estimate_(merged);
-    const double tolerance = MayLose(first, second, shared) ? kTolerableLoss : 1;
+    const double tolerance = ToleranceFor(KernelAt(first), KernelAt(second), shared);
     if (estimate.cycles > kLaunchCycles &&
         estimate.cycles > kLaunchCycles + tolerance * (CyclesOf(first) + CyclesOf(second))) {
       Refuse(first, second, Cat("the fused kernel would ", estimate.drawback));

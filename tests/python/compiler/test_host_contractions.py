@@ -164,9 +164,10 @@ def test_product_of_a_fused_operand_stays_in_register_tiles():
     assert ": contraction" in cinn.explain(program, **signature, stage="schedule")
 
 
-@pytest.mark.parametrize(
-    "shape", [(8, 128, 32), (12, 512, 64), (3, 1000, 80), (4, 4099, 64), (1, 65536, 128)]
-)
+LONG_SEQUENCES = [(1, 4096, 64), (4, 4099, 64), (1, 8192, 128), (1, 65536, 128)]
+
+
+@pytest.mark.parametrize("shape", [(8, 128, 32), (12, 512, 64), (3, 1000, 80), *LONG_SEQUENCES])
 def test_attention_scores_never_reach_memory(shape):
     def attention(b, q, k, v):
         return b.matmul(b.softmax(b.matmul(q, k, transpose_y=True, alpha=0.125)), v)
