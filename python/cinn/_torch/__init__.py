@@ -1,7 +1,8 @@
 """The "cinn" backend of torch.compile, which PyTorch finds through an entry point.
 
-AOTAutograd turns each of Dynamo's graphs into functional graphs of ATen ops. `planner` cuts those
-into segments, which `converters` record with a NetBuilder, and calls of the ops that cinn lacks.
+AOTAutograd, or `plain_trace` where that suffices, turns each of Dynamo's graphs into functional
+graphs of ATen ops. `planner` cuts those into segments, which `converters` record with a NetBuilder,
+and calls of the ops that cinn lacks.
 """
 
 import warnings
@@ -14,17 +15,21 @@ from torch.fx import GraphModule
 
 from cinn._torch.compiled_graph import CompiledGraph, lacking_ops
 from cinn._torch.decompositions import DECOMPOSITIONS
+from cinn._torch.plain_trace import trace_if_plain
 
 
-def backend(module: GraphModule, inputs: Sequence[Any], **options: Any) -> Any:
-    """Compiles one of Dynamo's graphs. PyTorch logs that `options` are ignored."""
+def backend(module: GraphModule, inputs: Sequence[Any], **_options: Any) -> Any:
+    """Compiles one of Dynamo's graphs. The options are meant for Inductor, and have no effect."""
     compiler = _Compiler()
+    if (graph := trace_if_plain(module, inputs)) is not None:
+        compiled = CompiledGraph(graph, compiler.report)
+        return lambda *arguments: compiled(list(arguments))
     compile_graphs = aot_autograd(
         fw_compiler=compiler.compile,
         partition_fn=compiler.partition,
         decompositions=DECOMPOSITIONS,
     )
-    return compile_graphs(module, inputs, **options)
+    return compile_graphs(module, inputs)
 
 
 class _Compiler:
@@ -39,14 +44,14 @@ class _Compiler:
         return forward, self._backward
 
     def compile(self, module: GraphModule, _inputs: Sequence[Any]) -> CompiledGraph:
-        return CompiledGraph(module, self._report)
+        return CompiledGraph(module.graph, self.report)
 
-    def _report(self, lacking: set[str]) -> None:
+    def report(self, lacking: set[str]) -> None:
         if lacking <= self._reported:
             return
         # The backward graph is not compiled until it first runs.
         if self._backward is not None:
-            lacking = lacking | lacking_ops(self._backward)
+            lacking = lacking | lacking_ops(self._backward.graph)
         names = ", ".join(sorted(lacking - self._reported))
         self._reported |= lacking
         warnings.warn(f"cinn leaves these ops to eager PyTorch: {names}", stacklevel=1)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from torch.fx import GraphModule
+from torch.fx import Graph
 
 from cinn._torch.plan import Plan
 from cinn._torch.planner import Planner
@@ -14,15 +14,15 @@ MOST_PLANS = 64
 
 
 class CompiledGraph:
-    def __init__(self, module: GraphModule, report: Callable[[set[str]], None]) -> None:
+    def __init__(self, graph: Graph, report: Callable[[set[str]], None]) -> None:
         """`report` is told which ops each plan leaves to PyTorch."""
         # Asks AOTAutograd for one list of arguments. Its wrappers would drop a class attribute.
         self._boxed_call = True
-        symbols = _symbols_of(module)
+        symbols = _symbols_of(graph)
 
         @functools.lru_cache(MOST_PLANS)
         def plan_for(values: tuple[int | None, ...]) -> Plan:
-            planner = Planner(module, symbols.bind(values))
+            planner = Planner(graph, symbols.bind(values))
             report(planner.lacking)
             return planner.compile()
 
@@ -34,12 +34,12 @@ class CompiledGraph:
         return self._plan_for(self._symbols.values_in(arguments)).run(arguments)
 
 
-def lacking_ops(module: GraphModule) -> set[str]:
+def lacking_ops(graph: Graph) -> set[str]:
     """What cinn leaves to PyTorch at the traced sizes. It compiles nothing."""
-    symbols = _symbols_of(module)
+    symbols = _symbols_of(graph)
     values = symbols.traced_values()
-    return set() if None in values else Planner(module, symbols.bind(values)).lacking
+    return set() if None in values else Planner(graph, symbols.bind(values)).lacking
 
 
-def _symbols_of(module: GraphModule) -> Symbols:
-    return Symbols([node.meta.get("val") for node in module.graph.find_nodes(op="placeholder")])
+def _symbols_of(graph: Graph) -> Symbols:
+    return Symbols([node.meta.get("val") for node in graph.find_nodes(op="placeholder")])

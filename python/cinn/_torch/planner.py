@@ -10,7 +10,7 @@ from collections.abc import Container
 from typing import Any
 
 import torch
-from torch.fx import GraphModule, Node, map_arg
+from torch.fx import Graph, Node, map_arg
 
 from cinn._torch.converters import CONVERTERS, VIEWS, convert
 from cinn._torch.layout import Layout, Unsupported
@@ -30,9 +30,9 @@ _STORAGE_READERS = {
 
 
 class Planner:
-    def __init__(self, module: GraphModule, sizes: Sizes) -> None:
+    def __init__(self, graph: Graph, sizes: Sizes) -> None:
         self.lacking: set[str] = set()
-        self._module, self._sizes = module, sizes
+        self._graph, self._sizes = graph, sizes
         self._steps: list[Step | Segment] = []
         self._open: Segment | None = None
         self._numbers: Values = {}
@@ -42,11 +42,9 @@ class Planner:
         self._views: set[Node] = set()
         self._layouts: dict[Node, Layout] = {}
         self._read_as_storage = {
-            _storage_owner(node.args[0])
-            for node in module.graph.nodes
-            if node.target in _STORAGE_READERS
+            _storage_owner(node.args[0]) for node in graph.nodes if node.target in _STORAGE_READERS
         }
-        for node in module.graph.nodes:
+        for node in graph.nodes:
             self._place(node)
         self._close()
 
@@ -56,7 +54,7 @@ class Planner:
             for step in self._steps
             if not isinstance(step, Segment) or step.has_outputs
         ]
-        graph = self._module.graph
+        graph = self._graph
         constants = self._numbers | self._attributes
         return Plan(graph.find_nodes(op="placeholder"), constants, steps, graph.output_node())
 
@@ -70,7 +68,7 @@ class Planner:
         elif node.op == "placeholder":
             self._at_run_time.add(node)
         elif node.op == "get_attr":
-            self._attributes[node] = operator.attrgetter(node.target)(self._module)
+            self._attributes[node] = operator.attrgetter(node.target)(self._graph.owning_module)
             self._at_run_time.add(node)
         elif node.target is operator.getitem and node.args[0] in self._views:
             self._views.add(node)
