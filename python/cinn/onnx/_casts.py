@@ -20,8 +20,7 @@ def cast(x: Value, dtype: DType, saturate: bool = True, round_mode: str = "up") 
     if x.dtype in _dtypes.NARROW:
         x = _widen(x)
     if dtype in _dtypes.NARROW_INTEGERS:
-        mask = (1 << _dtypes.bits_of(dtype)) - 1
-        return (cast(x, UINT8) & mask).view(dtype)
+        return _to_narrow_integer(x, dtype)
     if dtype == _dtypes.POWERS_OF_TWO:
         return _to_power_of_two(cast(x, FLOAT64), saturate, round_mode)
     if dtype in _dtypes.NARROW_FLOATS:
@@ -71,9 +70,18 @@ def _widen(x: Value) -> Value:
     bits = x.view(UINT8)
     if x.dtype in _dtypes.NARROW_INTEGERS:
         info = ml_dtypes.iinfo(x.dtype)
-        return ((cast(bits, INT32) - info.min) & ((1 << info.bits) - 1)) + info.min
+        lowest = int(info.min)
+        return ((cast(bits, INT32) - lowest) & int(info.max - lowest)) + lowest
     every_value = np.arange(256, dtype=UINT8).view(x.dtype).astype(FLOAT32)
     return take(x.recorder.constant(every_value), bits, 0)
+
+
+def _to_narrow_integer(x: Value, dtype: DType) -> Value:
+    """Integers wrap. ONNX leaves a float out of range undefined, and its tests expect 0."""
+    info = ml_dtypes.iinfo(dtype)
+    if x.dtype in FLOATS:
+        x = where((x > info.min - 1) & (x < info.max + 1), x, 0)
+    return (cast(x, UINT8) & int(info.max - info.min)).view(dtype)
 
 
 def _to_narrow_float(x: Value, dtype: DType, saturate: bool) -> Value:

@@ -14,11 +14,13 @@ from cinn.onnx._library import onnx
 from cinn.onnx._operators import CONVERTERS
 from cinn.onnx._operators.call import Call, Item
 from cinn.onnx._parsing import Parser
-from cinn.onnx._schemas import definition_of, schema_of
+from cinn.onnx._schemas import NEWEST_OPSET, definition_of, schema_of
 from cinn.onnx._values import Recorder, Shape, Value
 
 Scope: TypeAlias = ChainMap[str, Item | None]
 _InputType: TypeAlias = tuple[DType, Shape] | None
+
+_FAILURES = (ValueError, IndexError, NotImplementedError)
 
 
 def convert(
@@ -47,11 +49,15 @@ def convert(
                 f"as a {result.type_name}"
             )
         outputs[port.name] = result
-    wanted = [outputs[name] for name in output_names]
-    # Each is a variable of its own, even if it is an input or another output.
-    variables = [recorder.builder.identity(value.variable) for value in wanted]
-    program = recorder.builder.build()
-    return program, variables, [value.dtype for value in wanted]
+    named: dict[str, Variable] = {}
+    used = set(recorder.inputs.values())
+    for name in dict.fromkeys(output_names):
+        variable = outputs[name].variable
+        # Each gets memory of its own, even if it equals an input or another output.
+        named[name] = recorder.builder.identity(variable) if variable in used else variable
+        used.add(variable)
+    program = recorder.builder.build(outputs=named)
+    return program, [named[n] for n in output_names], [outputs[n].dtype for n in output_names]
 
 
 def _run_graph(
@@ -62,8 +68,8 @@ def _run_graph(
     for node in graph.nodes:
         try:
             results = _run_node(recorder, node, scope)
-        except (ValueError, IndexError, NotImplementedError) as error:
-            kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins")
+        except _FAILURES as error:
+            kind = next(kind for kind in _FAILURES if isinstance(error, kind))
             raise kind(f"{node.label}: {error}") from error
         if any(node.outputs[len(results) :]):
             raise ValueError(f"{node.label} has {len(results)} outputs, but names more")
@@ -86,10 +92,11 @@ def _run_node(recorder: Recorder, node: Node, scope: Scope) -> Sequence[Item | N
     if node.body is not None:
         return _run_function(recorder, node.body, inputs)
     schema = schema_of(node.domain, node.op_type, node.opset)
-    schema.check_inputs([item and item.type_name for item in inputs])
+    schema.check_inputs([None if item is None else item.type_name for item in inputs])
     if node.serialized is not None:
         types = tuple((x.dtype, x.shape) if isinstance(x, Value) else None for x in inputs)
-        return _run_function(recorder, _expand(node.serialized, node.opset, types), inputs)
+        body = _expand(node.serialized, tuple(node.opsets.items()), types)
+        return _run_function(recorder, body, inputs)
 
     def run_subgraph(graph: Graph, arguments: Sequence[Item]) -> list[Item]:
         if len(arguments) != len(graph.inputs):
@@ -114,12 +121,15 @@ def _run_function(
 
 
 @functools.lru_cache(maxsize=64)
-def _expand(serialized: bytes, opset: int, input_types: tuple[_InputType, ...]) -> Graph:
-    node = onnx.NodeProto.FromString(serialized)
+def _expand(
+    serialized: bytes, versions: tuple[tuple[str, int], ...], input_types: tuple[_InputType, ...]
+) -> Graph:
+    node, opsets = onnx.NodeProto.FromString(serialized), {"": NEWEST_OPSET, **dict(versions)}
+    opset = opsets[node.domain]
     function = definition_of(node, opset, [_type_proto(kind) for kind in input_types])
     parser = Parser()
     defaults = schema_of(node.domain, node.op_type, opset).defaults.values()
-    body = parser.call(function, [*defaults, *node.attribute])
+    body = parser.call(function, [*defaults, *node.attribute], opsets)
     parser.refuse_unsupported()
     return body
 

@@ -1,9 +1,11 @@
 """A model as plain data, which holds no part of its protobuf message."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cinn.onnx._dtypes import Array, DType
+from cinn import _core
+from cinn.onnx._dtypes import Array, DType, as_stored
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Node:
     label: str
     domain: str
     op_type: str
-    opset: int
+    opsets: Mapping[str, int]  # By domain.
     inputs: tuple[str, ...]  # An empty name is an optional one that is left out.
     outputs: tuple[str, ...]
     attributes: dict[str, Any]  # With the defaults.
@@ -30,6 +32,10 @@ class Node:
     body: "Graph | None" = None
     # For an operator that ONNX defines by others, in a way that may depend on its inputs' types.
     serialized: bytes | None = None
+
+    @property
+    def opset(self) -> int:
+        return self.opsets[self.domain]
 
 
 @dataclass
@@ -48,4 +54,4 @@ class Graph:
 
 def freeze(array: Array) -> Array:
     """A read-only copy, which all the programs that have it as a constant share."""
-    return array
+    return _core._freeze(as_stored(array)).view(array.dtype)

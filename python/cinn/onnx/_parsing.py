@@ -9,7 +9,8 @@ from cinn.onnx import _dtypes
 from cinn.onnx._dtypes import Array
 from cinn.onnx._graph import Graph, Node, Port, freeze
 from cinn.onnx._library import onnx
-from cinn.onnx._operators import CONVERTERS, EXPANDED
+from cinn.onnx._operators import CONVERTERS, EXPANDED, unsupported_use
+from cinn.onnx._patterns import restore_log_softmax
 from cinn.onnx._schemas import NEWEST_OPSET, OLDEST_OPSET, is_in_range, schema_of
 
 _TYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype"})
@@ -20,13 +21,15 @@ _LITERALS = {
     "value_ints": np.int64,
 }
 _MAX_CALL_DEPTH = 64
+# Functions that call others twice double it at each level.
+MAX_CALLS = 2**16
 
 
 class Parser:
     def __init__(self, functions: Iterable[onnx.FunctionProto] = (), folder: str | None = None):
         self._functions = {(f.domain, f.name, f.overload): f for f in functions}
         self._folder = folder
-        self._call_depth = 0
+        self._calls = self._call_depth = 0
         self._operators: set[str] = set()
         self._versions: set[str] = set()
         self._types: set[str] = set()
@@ -43,10 +46,18 @@ class Parser:
                 self.accepts(info.type.tensor_type.elem_type)
         return graph
 
-    def call(self, function: onnx.FunctionProto, given: Iterable[onnx.AttributeProto]) -> Graph:
+    def call(
+        self,
+        function: onnx.FunctionProto,
+        given: Iterable[onnx.AttributeProto],
+        opsets: Mapping[str, int],
+    ) -> Graph:
         """The function's body, with these attributes in place of its references to them."""
         if self._call_depth == _MAX_CALL_DEPTH:
             raise ValueError(f"function '{function.name}' is recursive, or nested too deeply")
+        self._calls += 1
+        if self._calls > MAX_CALLS:
+            raise NotImplementedError(f"the model calls its functions over {MAX_CALLS} times")
         body = onnx.GraphProto(
             node=function.node,
             input=[onnx.ValueInfoProto(name=name) for name in function.input],
@@ -54,7 +65,7 @@ class Parser:
         )
         _bind(body.node, {a.name: a for a in (*function.attribute_proto, *given)})
         self._call_depth += 1
-        graph = self._graph(body, _opsets(function))
+        graph = self._graph(body, {**opsets, **_opsets(function)})
         self._call_depth -= 1
         return graph
 
@@ -91,6 +102,7 @@ class Parser:
                 graph.constants[node.outputs[0]] = self._constant(node)
             else:
                 graph.nodes.append(node)
+        restore_log_softmax(graph)
         return graph
 
     def _port(self, info: onnx.ValueInfoProto) -> Port:
@@ -123,7 +135,7 @@ class Parser:
 
         function = self._functions.get((proto.domain, op_type, proto.overload))
         if function is not None:
-            body = self.call(function, proto.attribute)
+            body = self.call(function, proto.attribute, opsets)
             attributes = {}
         elif name not in CONVERTERS and name not in EXPANDED and name != "Constant":
             self._operators.add(name)
@@ -139,9 +151,20 @@ class Parser:
             if name in EXPANDED:
                 serialized = proto.SerializeToString()
         label = f"{name} node {proto.name or outputs[0]!r}"
-        return Node(
-            label, domain, op_type, opset, tuple(proto.input), outputs, attributes, body, serialized
+        node = Node(
+            label,
+            domain,
+            op_type,
+            opsets,
+            tuple(proto.input),
+            outputs,
+            attributes,
+            body,
+            serialized,
         )
+        if use := unsupported_use(node):
+            self._operators.add(f"{name} ({use})")
+        return node
 
     def _attribute(self, attribute: onnx.AttributeProto, opsets: Mapping[str, int]) -> Any:
         match attribute.type:

@@ -3,7 +3,7 @@
 import io
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from cinn._arguments import describe
@@ -77,12 +77,16 @@ def _read_structure(
         parser.accepts(tensor.data_type)
     graph = parser.main_graph(model)
     parser.refuse_unsupported()
-    onnx.checker.check_model(_outline(model, weights), check_external_data_files=False)
+    onnx.checker.check_model(_outline(model, weights))
     return graph
 
 
 def _outline(model: onnx.ModelProto, weights: Sequence[onnx.TensorProto]) -> onnx.ModelProto:
-    """What ONNX's checker is given: the weights are inputs, and no name or shape is missing."""
+    """What ONNX's checker is given.
+
+    It has no elements, since tensors are checked as they are read. It has the name and the shapes
+    that the checker insists on, but that onnxruntime lets a model leave out.
+    """
     names = [tensor.name for tensor in weights]
     if len(set(names)) < len(names):
         raise ValueError("two initializers have one name")
@@ -99,9 +103,22 @@ def _outline(model: onnx.ModelProto, weights: Sequence[onnx.TensorProto]) -> onn
         input=ports(inputs),
         output=ports([port.name for port in model.graph.output]),
     )
-    return onnx.ModelProto(
+    outline = onnx.ModelProto(
         ir_version=model.ir_version,
         opset_import=model.opset_import,
         functions=model.functions,
         graph=graph,
     )
+    for holder in (outline.graph, *outline.functions):
+        for tensor in _tensors_in(holder.node):
+            tensor.CopyFrom(onnx.TensorProto(name=tensor.name, data_type=tensor.FLOAT, dims=[0]))
+    return outline
+
+
+def _tensors_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.TensorProto]:
+    for node in nodes:
+        for attribute in node.attribute:
+            if attribute.HasField("t"):
+                yield attribute.t
+            yield from attribute.g.initializer
+            yield from _tensors_in(attribute.g.node)

@@ -38,14 +38,15 @@ class NeedsValues(Exception):
 class Recorder:
     def __init__(self) -> None:
         self.builder = NetBuilder("onnx")
-        self.inputs: dict[str, Value] = {}
+        self.inputs: dict[str, Variable] = {}
+        self.iterations = 0  # Of all the loops unrolled so far.
         # By the array's id. Holding the array keeps that id its own.
         self._constants: dict[int, tuple[Array, Variable]] = {}
 
     def input(self, name: str, dtype: DType, shape: Shape) -> Value:
         variable = self.builder.create_input(_dtypes.STORAGE_NAMES[dtype], shape, name)
-        self.inputs[name] = Value(self, dtype, shape, variable, sources=frozenset([name]))
-        return self.inputs[name]
+        self.inputs[name] = variable
+        return Value(self, dtype, shape, variable, sources=frozenset([name]))
 
     def constant(self, elements: ArrayLike, dtype: DType | None = None) -> Value:
         array = np.asarray(elements, dtype)
@@ -109,7 +110,7 @@ class Value:
         if self.array is not None:
             return self.array
         for name in sorted(self.sources):
-            if (size := self.recorder.inputs[name].size) > MAX_FIXED_ELEMENTS:
+            if (size := math.prod(self.recorder.inputs[name].shape())) > MAX_FIXED_ELEMENTS:
                 raise NotImplementedError(
                     f"a shape or a branch depends on the {size} elements of input {name!r}, but "
                     f"a program is specialised only on inputs of up to {MAX_FIXED_ELEMENTS}"
@@ -200,7 +201,7 @@ class Value:
         return elementwise("equal", self, other)
 
 
-Operand: TypeAlias = Value | float | Array
+Operand: TypeAlias = Value | float
 
 
 @dataclass(frozen=True)
@@ -228,14 +229,7 @@ def record(op: str, *arguments: Any, **attributes: Any) -> Value:
 
 def record_all(op: str, *arguments: Any, **attributes: Any) -> list[Value]:
     operands: list[Value] = []
-
-    def lower(argument: Any) -> Any:
-        if isinstance(argument, Value):
-            operands.append(argument)
-            return argument.variable
-        return [lower(item) for item in argument] if isinstance(argument, list) else argument
-
-    lowered = [lower(argument) for argument in arguments]
+    lowered = [_lower(argument, operands) for argument in arguments]
     recorder = operands[0].recorder
     sources = operands[0].sources.union(*(x.sources for x in operands[1:]))
     results = getattr(recorder.builder, op)(*lowered, **attributes)
@@ -247,6 +241,13 @@ def record_all(op: str, *arguments: Any, **attributes: Any) -> list[Value]:
         return Value(recorder, dtype, shape, variable, sources=sources)
 
     return [wrap(variable) for variable in (results if isinstance(results, list) else [results])]
+
+
+def _lower(argument: Any, operands: list[Value]) -> Any:
+    if isinstance(argument, Value):
+        operands.append(argument)
+        return argument.variable
+    return [_lower(item, operands) for item in argument] if isinstance(argument, list) else argument
 
 
 def _divide(x: Array, y: Array) -> Any:

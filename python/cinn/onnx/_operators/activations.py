@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 
-from cinn.onnx._arrays import axis_of, broadcast_to, reshape, where
+from cinn.onnx._arrays import axis_of, broadcast_to, reduce, reshape, where
 from cinn.onnx._casts import cast, clip, widened
-from cinn.onnx._dtypes import BOOL, FLOAT64, FLOATS, INT64
+from cinn.onnx._dtypes import BOOL, FLOAT16, FLOAT64, FLOATS, INT64
 from cinn.onnx._operators.call import Call, Converter
 from cinn.onnx._values import Operand, Value, elementwise, record
+
+_LARGEST_FLOAT16 = 65504
 
 
 def leaky_relu(x: Value, alpha: Operand) -> Value:
@@ -66,6 +68,26 @@ def _normalised_axes(op: Call, x: Value) -> list[int]:
     return [axis] if op.version >= 13 else list(range(axis, x.rank))
 
 
+def _softmax(op: Call, x: Value) -> Value:
+    axes = _normalised_axes(op, x)
+    if x.dtype != FLOAT16 or math.prod(x.shape[axis] for axis in axes) > _LARGEST_FLOAT16:
+        return record("softmax", x, axes)
+    # ONNX defines it as these steps, and its tests see their rounding in float16.
+    terms = elementwise("exp", x - reduce("max", x, axes))
+    return terms / reduce("sum", terms, axes)
+
+
+@widened
+def _log_softmax(op: Call, x: Value) -> Value:
+    """Unlike cinn's own, it keeps the relative accuracy of a result near 0."""
+    axes = _normalised_axes(op, x)
+    shifted = x - reduce("max", x, axes)
+    is_largest = shifted.equals(0)
+    ties = reduce("sum", cast(is_largest, x.dtype), axes) - 1
+    others = reduce("sum", where(is_largest, 0, elementwise("exp", shifted)), axes)
+    return shifted - elementwise("log1p", others + ties)
+
+
 def _hardmax(op: Call, x: Value) -> Value:
     if x.size == 0:
         return x
@@ -95,12 +117,12 @@ CONVERTERS: dict[str, Converter] = {
     "HardSwish": widened(lambda op, x: x * hard_sigmoid(x, 1 / 6, 0.5)),
     "Hardmax": _hardmax,
     "LeakyRelu": _with_attributes(leaky_relu, "alpha"),
-    "LogSoftmax": lambda op, x: record("log_softmax", x, _normalised_axes(op, x)),
+    "LogSoftmax": _log_softmax,
     "Mish": widened(lambda op, x: x * elementwise("tanh", softplus(x))),
     "PRelu": lambda op, x, slope: leaky_relu(x, broadcast_to(slope, x.shape)),
     "Selu": widened(lambda op, x: elu(x, op["alpha"]) * op["gamma"]),
     "Shrink": widened(_shrink),
-    "Softmax": lambda op, x: record("softmax", x, _normalised_axes(op, x)),
+    "Softmax": _softmax,
     "Softplus": _with_attributes(softplus),
     "Softsign": _with_attributes(softsign),
     "Swish": _with_attributes(_swish, "alpha"),

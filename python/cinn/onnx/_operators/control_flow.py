@@ -7,7 +7,7 @@ from cinn.onnx._dtypes import INT64
 from cinn.onnx._operators.call import Call, Converter, Item
 from cinn.onnx._values import Value
 
-MAX_ITERATIONS = 4096
+MAX_ITERATIONS = 8192
 
 
 def tensors(items: Sequence[Item]) -> list[Value]:
@@ -21,9 +21,12 @@ def _if(op: Call, condition: Value) -> list[Item]:
     return op.run(op["then_branch" if condition.item() else "else_branch"], [])
 
 
-def _check_iterations(count: int) -> None:
-    if count > MAX_ITERATIONS:
-        raise NotImplementedError(f"loops are unrolled, and may run up to {MAX_ITERATIONS} times")
+def _count_iterations(op: Call, count: int) -> None:
+    op.recorder.iterations += count
+    if op.recorder.iterations > MAX_ITERATIONS:
+        raise NotImplementedError(
+            f"loops are unrolled, and may run up to {MAX_ITERATIONS} times in all"
+        )
 
 
 def _check_outputs(op: Call, count: int) -> None:
@@ -47,7 +50,7 @@ def _loop(
         return op.run(op["body"], [op.recorder.constant(len(scanned), INT64), goes_on, *state])
 
     while (limit is None or len(scanned) < limit.item()) and (condition is None or goes_on.item()):
-        _check_iterations(len(scanned) + 1)
+        _count_iterations(op, 1)
         results = run_body()
         (goes_on,), state = tensors(results[:1]), results[1 : 1 + len(state)]
         scanned.append(results[1 + len(state) :])
@@ -80,7 +83,7 @@ def _scan(op: Call, *inputs: Value) -> list[Item]:
     length = sequences[0].shape[0]
     if any(x.shape[0] != length for x in sequences):
         raise ValueError(f"the scan inputs have the lengths {[x.shape[0] for x in sequences]}")
-    _check_iterations(length)
+    _count_iterations(op, length)
 
     scanned = []
     for time in range(length):

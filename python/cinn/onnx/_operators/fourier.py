@@ -57,7 +57,7 @@ class _Signal(NamedTuple):
 
 
 def _roots(exponents: Array, order: int) -> Array:
-    return np.exp(-2j * np.pi * (exponents % order) / order)
+    return np.asarray(np.exp(-2j * np.pi * (exponents % order) / order))
 
 
 def _transform(x: _Signal) -> _Signal:
@@ -112,16 +112,14 @@ def _dft(
     axis = axis_of(op.get("axis", -2) if given_axis is None else given_axis.item(), x.rank)
     if axis == x.rank - 1:
         raise ValueError("the last axis holds the real and imaginary parts, and not a signal")
-    signal, is_half = _read_signal(x, axis), op["inverse"] and op["onesided"]
-    whole = 2 * (signal.length - 1) if is_half else signal.length
+    signal, is_inverse = _read_signal(x, axis), op["inverse"]  # An inverse is always onesided.
+    whole = 2 * (signal.length - 1) if is_inverse else signal.length
     length = _checked_length(whole if given_length is None else given_length.item())
-    if is_half:
+    if is_inverse:
         half, last = signal.resized(length // 2 + 1), x.rank - 2
         mirrored = half.each(crop, last, (length - 1) // 2, 0, -1).conjugate()
         signal = _Signal(*(concat(pair, last) for pair in zip(half, mirrored, strict=True)))
         y = stack([_inverse_transform(signal).real], -1)
-    elif op["inverse"]:
-        y = stack(_inverse_transform(signal.resized(length)), -1)
     else:
         y = _spectrum(op, signal.resized(length))
     return cast(move_axis(y, -2, axis), x.dtype)

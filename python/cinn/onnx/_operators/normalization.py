@@ -24,8 +24,6 @@ def _wide(x: Value) -> Value:
 def _batch_norm(op: Call, x: Value, *given: Value) -> list[Value]:
     check_rank("X", x, 1)
     is_training = bool(op.get("training_mode"))
-    if op.version < 14 and any(op.node.outputs[1:]):
-        raise NotImplementedError("training is supported only from opset 14 on")
     channels = x.shape[1] if x.rank > 1 else 1
     images = x if x.rank == 4 else reshape(x, [x.shape[0], channels, 1, math.prod(x.shape[2:])])
     dtype = FLOAT64 if x.dtype == FLOAT64 else FLOAT32
@@ -96,7 +94,7 @@ def _mean_variance_norm(op: Call, x: Value) -> Value:
     axes = op["axes"] or range(x.rank)
     centred = x - reduce("mean", x, axes)
     deviation = elementwise("sqrt", reduce("mean", centred * centred, axes))
-    return centred / (deviation + op.get("epsilon", 1e-9))
+    return centred / (deviation + float(op.get("epsilon", 1e-9)))
 
 
 @widened

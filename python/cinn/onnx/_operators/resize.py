@@ -1,13 +1,14 @@
 """Resize. Along each axis, a result is a weighted sum of cells, by tables that NumPy makes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from cinn.onnx._arrays import along, axes_of, reduce, replaced, reshape, take, where
 from cinn.onnx._casts import cast, clip, round_to_even, widened
-from cinn.onnx._dtypes import FLOAT32, FLOAT64, FLOATS, INT64, INTEGERS, Array, extremes
+from cinn.onnx._dtypes import FLOAT32, FLOAT64, FLOATS, INT64, INTEGERS, Array, DType, extremes
 from cinn.onnx._operators.call import Call, Converter
 from cinn.onnx._values import Value
 
@@ -16,7 +17,7 @@ _TRANSFORMS = [
     *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn"),
     *("align_corners", "asymmetric", _CROPS),
 ]
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),
     "round_prefer_ceil": lambda x: np.floor(x + 0.5),
     "floor": np.floor,
@@ -32,19 +33,17 @@ class _Axis:
     scaled: float  # The extent times the scale, before it is rounded to `count`.
     roi: tuple[float, float]
 
-    def coordinates(self, transform: str) -> Array:
+    def coordinates(self, transform: str, dtype: DType) -> Array:
         """Where each result lies among the cells."""
-        i, last = np.arange(self.count, dtype=FLOAT64), self.extent - 1
+        i, last = np.arange(self.count, dtype=dtype), self.extent - 1
+        scale, (start, end) = dtype.type(self.scaled / self.extent), np.array(self.roi, dtype)
         if transform in ("align_corners", _CROPS):
-            start, end = self.roi
             if self.count == 1:
-                return i + ((start + end) / 2 * last if transform == _CROPS else 0)
-            return start * last + i * (end - start) * last / (self.count - 1)
-        if transform == "pytorch_half_pixel" and self.count == 1:
-            return i
-        if transform == "asymmetric":
-            return i * self.extent / self.scaled
-        centres = (i + 0.5) * self.extent / self.scaled
+                return np.full(1, (start + end) / 2 * last if transform == _CROPS else 0, dtype)
+            return np.asarray(start * last + i * (end - start) * last / (self.count - 1))
+        if transform == "asymmetric" or (transform == "pytorch_half_pixel" and self.count == 1):
+            return np.asarray(i / scale)
+        centres: Array = (i + 0.5) / scale
         if transform == "half_pixel_symmetric":
             centres += self.extent / 2 * (1 - self.count / self.scaled)
         return centres if transform == "tf_half_pixel_for_nn" else centres - 0.5
@@ -62,7 +61,7 @@ def _sizes(
         raise ValueError(f"'scales' or 'sizes' must be finite and not negative, got {numbers}")
     if given[0] is scales:
         scaled = [extent * scale for extent, scale in zip(extents, numbers, strict=True)]
-        return [int(min(np.float32(size), 2**62)) for size in scaled], scaled
+        return [int(np.float32(min(size, 2**62))) for size in scaled], scaled
     policy = op.choice(
         "keep_aspect_ratio_policy", ["stretch", "not_larger", "not_smaller"], "stretch"
     )
@@ -75,7 +74,7 @@ def _sizes(
 
 def _weights(op: Call, distance: Array) -> Array:
     if op["mode"] == "linear":
-        return np.maximum(1 - distance, 0)
+        return np.where(distance < 1, 1 - distance, 0)
     a = op["cubic_coeff_a"]
     near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
     far = a * (((distance - 5) * distance + 8) * distance - 4)
@@ -128,9 +127,8 @@ def _resize(
         if axis.count == 0:
             y = take(y, [], position)
             continue
-        coordinates = axis.coordinates(transform)
-        # In the precision of 'scales', so that a scale such as 0.6 hits the cells that it should.
-        rounded = coordinates.astype(FLOAT32)
+        # Choices between cells are made in float32, so that ties fall as in onnxruntime.
+        rounded = axis.coordinates(transform, FLOAT32)
         if transform == _CROPS:
             outside = op.recorder.constant((rounded < 0) | (rounded > axis.extent - 1))
             is_outside |= along(outside, position, x.rank)
@@ -138,7 +136,7 @@ def _resize(
             cells = _ROUNDINGS[op.choice("nearest_mode", _ROUNDINGS)](rounded)
             y = take(y, np.clip(cells, 0, axis.extent - 1).astype(INT64), position)
         else:
-            y = _interpolate(op, y, position, axis, coordinates)
+            y = _interpolate(op, y, position, axis, axis.coordinates(transform, FLOAT64))
 
     if y.dtype != x.dtype and x.dtype in INTEGERS:
         y = clip(round_to_even(y), *extremes(x.dtype))

@@ -72,8 +72,11 @@ def stated_windows(op: Call, extents: Sequence[int], sizes: Sequence[int]) -> li
         )
     strides, dilations = per_axis(op, "strides", rank, 1), per_axis(op, "dilations", rank, 1)
     pads = per_axis(op, "pads", 2 * rank, 0) if auto_pad(op) == "NOTSET" else [0] * 2 * rank
-    fields = zip(extents, sizes, strides, dilations, pads[:rank], pads[rank:], strict=True)
-    return [Windows(*entries, rounds_up=bool(op.get("ceil_mode"))) for entries in fields]
+    rounds_up = bool(op.get("ceil_mode"))
+    return [
+        Windows(extents[i], sizes[i], strides[i], dilations[i], pads[i], pads[rank + i], rounds_up)
+        for i in range(rank)
+    ]
 
 
 def place_windows(op: Call, extents: Sequence[int], sizes: Sequence[int]) -> list[Windows]:
