@@ -1,0 +1,1 @@
+"""Tests of cinn.onnx. A folder named `onnx` would hide that package."""

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from cinn.onnx._operators import CONVERTERS
+from onnx_models.random_nodes.checks import DRAWS, compare, spoil
+
+SEEDS = range(15)
+
+
+@pytest.mark.parametrize("name", DRAWS)
+def test_node_matches_onnxruntime_or_the_reference(name):
+    oracles = [compare(name, seed) for seed in SEEDS]
+    assert None not in oracles
+
+
+@pytest.mark.parametrize("name", DRAWS)
+def test_spoiled_node_raises_only_the_documented_errors(name):
+    errors = [spoil(name, seed) for seed in SEEDS]
+    assert any(errors)
+
+
+def test_comparison_sees_a_planted_fault(monkeypatch):
+    convert = CONVERTERS["Conv"]
+    monkeypatch.setitem(CONVERTERS, "Conv", lambda *given: convert(*given) * np.float32(1.001))
+    with pytest.raises(AssertionError, match="onnxruntime: "):
+        compare("convolution", 0)
