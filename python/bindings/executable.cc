@@ -244,6 +244,47 @@ std::string Describe(const Executable& executable) {
   return Cat("<cinn.Executable (", Join(inputs), ") -> (", Join(executable.output_types()), ")>");
 }
 
+py::list ListOperands(const std::vector<StepOperand>& operands) {
+  py::list list;
+  for (const auto& [space, id, type] : operands) {
+    list.append(py::make_tuple(static_cast<int>(space), id, Cat(type), type.num_bytes()));
+  }
+  return list;
+}
+
+py::list ListEnds(const std::vector<std::string>& names, const std::vector<TensorType>& types) {
+  py::list list;
+  for (size_t i = 0; i < types.size(); ++i) list.append(py::make_tuple(names[i], Cat(types[i])));
+  return list;
+}
+
+// As cinn._dataflow reads it.
+PyObject* GetDataflow(PyObject* self, void* /*unused*/) {
+  try {
+    const ExecutionPlan& plan = ExecutableInternals::Plan(Unwrap(self));
+    py::list steps;
+    for (const Step& step : plan.steps) {
+      steps.append(py::make_tuple(step.ops, ListOperands(step.reads), ListOperands(step.writes)));
+    }
+    const py::list inputs = ListEnds(Unwrap(self).input_names(), plan.inputs);
+    const py::list outputs = ListEnds(SourceOf(self)->output_names(), plan.outputs);
+    return py::make_tuple(inputs, outputs, steps).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
+PyObject* DrawForNotebook(PyObject* self, PyObject* /*unused*/) {
+  try {
+    const py::object draw = py::module_::import("cinn._picture").attr("draw_for_notebook");
+    return draw(py::handle(self)).release().ptr();
+  } catch (const std::exception&) {
+    SetErrorFromCurrentException();
+    return nullptr;
+  }
+}
+
 void Deallocate(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   std::destroy_at(&Unwrap(self));
@@ -265,6 +306,7 @@ void BindExecutable(py::module_& module) {
       {.name = "workspace_bytes",
        .get = Getter<&Executable::workspace_bytes, void*>,
        .doc = "The bytes that one call needs for values passed between kernels."},
+      {.name = "_dataflow", .get = GetDataflow},
       {},
   };
   static PyMethodDef methods[] = {
@@ -274,6 +316,7 @@ void BindExecutable(py::module_& module) {
       {"__reduce__", Reduce, METH_NOARGS},
       {"__copy__", Itself, METH_NOARGS},
       {"__deepcopy__", Itself, METH_O},
+      {"_repr_svg_", DrawForNotebook, METH_NOARGS, "A picture of the kernels, for notebooks."},
       {},
   };
   static PyMemberDef members[] = {

@@ -55,7 +55,9 @@ Compiled CompileKeepingSource(const Program& program, const Variables& inputs,
   Executable executable = Compile(program, inputs, outputs, target);
   const Program needed = passes::RemoveDead(program, {outputs.begin(), outputs.end()}).Clone();
   auto source = std::make_shared<Program>(inputs, needed.instructions());
-  source->SetOutputs(outputs);
+  // The names are for pictures.
+  const bool has_names = outputs == program.outputs();
+  source->SetOutputs(outputs, has_names ? program.output_names() : std::vector<std::string>());
   return {std::move(executable), std::move(source)};
 }
 
