@@ -9,8 +9,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 system_packages=(
-  ccache cmake g++ git libgmock-dev libgtest-dev libzstd-dev llvm-19-dev ninja-build python3-dev
-  python3-venv zlib1g-dev
+  ccache cmake g++ git graphviz libgmock-dev libgtest-dev libzstd-dev llvm-19-dev ninja-build
+  python3-dev python3-venv zlib1g-dev
 )
 
 install_system_packages() {
@@ -57,6 +57,15 @@ lines = [f"[{group}]", *(f"{name} = {value}" for name, value in points.items())]
 PYTHON
 }
 
+# What pip would make of [project.scripts]. -P keeps the current folder off the import path.
+install_command() {
+  cat >.venv/bin/cinn <<'SHELL'
+#!/bin/sh
+exec "$(dirname "$(readlink -f "$0")")/python" -P -m cinn "$@"
+SHELL
+  chmod +x .venv/bin/cinn
+}
+
 install_python_packages() {
   if [[ ! -x .venv/bin/pip ]]; then python3 -m venv .venv; fi
   list_requirements "$@" >.venv/requirements.txt
@@ -79,4 +88,5 @@ configure() {
 
 install_system_packages
 install_python_packages "$@"
+install_command
 configure

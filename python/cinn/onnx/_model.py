@@ -126,8 +126,8 @@ class Model:
                 for name in sorted(needed.names):
                     if name not in arrays:
                         raise ValueError(
-                            f"the value of input {name!r} decides a shape or a branch, so 'feeds' "
-                            "must have an array for it"
+                            f"the value of input {name!r} decides a shape or a branch, so it needs "
+                            "an array and not only a shape"
                         ) from None
                     known[name] = known[name]._replace(elements=arrays[name].tobytes())
 

@@ -1,0 +1,1 @@
+"""The `cinn` command, and pictures of kernels."""
