@@ -1,6 +1,7 @@
 """Records a Graph in a NetBuilder, for given shapes."""
 
 import functools
+import itertools
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -87,8 +88,10 @@ def _outputs(graph: Graph, scope: Scope) -> list[Item]:
 
 
 def _run_node(recorder: Recorder, node: Node, scope: Scope) -> Sequence[Item | None]:
-    # A function's input that its caller left out is left out here too.
-    inputs = [scope.get(name) if name else None for name in node.inputs]
+    try:
+        inputs = [scope[name] if name else None for name in node.inputs]
+    except KeyError as error:
+        raise ValueError(f"input {error} is not defined where it is used") from None
     if node.body is not None:
         return _run_function(recorder, node.body, inputs)
     schema = schema_of(node.domain, node.op_type, node.opset)
@@ -114,7 +117,8 @@ def _run_function(
 ) -> list[Item | None]:
     if len(inputs) > len(body.inputs):
         raise ValueError(f"it takes {len(body.inputs)} inputs, got {len(inputs)}")
-    given = {port.name: item for port, item in zip(body.inputs, inputs, strict=False)}
+    # An input that the caller leaves out is left out of each node that uses it.
+    given = dict(itertools.zip_longest([port.name for port in body.inputs], inputs))
     scope = _run_graph(recorder, body, given, ChainMap())
     # ONNX's definitions do not compute the outputs that a node leaves out.
     return [scope.get(port.name) for port in body.outputs]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cinn._arguments import describe
-from cinn.onnx._dtypes import FLOATS, Array, DType
+from cinn.onnx._dtypes import FLOATS, INTEGERS, Array, DType
 from cinn.onnx._graph import Graph, Port
 from cinn.onnx._values import Shape
 
@@ -32,13 +32,13 @@ def input_named(graph: Graph, name: object) -> Port:
 
 
 def to_array(port: Port, value: object) -> Array:
-    """Python's numbers and lists take the input's dtype, unless that would change their kind."""
+    """Python's numbers and lists take the input's dtype, but floats never become integers."""
     try:
         array = np.asarray(value)
-        if isinstance(value, list | tuple | int | float) and not isinstance(value, np.generic):
-            if array.size == 0 or array.dtype.kind in ("biuf" if port._dtype in FLOATS else ""):
+        if type(value) in (list, tuple, int, float):
+            if array.size == 0 or (port._dtype in FLOATS and array.dtype.kind in "iuf"):
                 return array.astype(port._dtype)
-            if port._dtype is not None and {array.dtype.kind, port._dtype.kind} <= {"i", "u"}:
+            if port._dtype in INTEGERS and array.dtype in INTEGERS:
                 return np.array(array.tolist(), port._dtype)  # It refuses what does not fit.
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"input {port.name!r} cannot be a {port.type}: {error}") from None

@@ -44,22 +44,30 @@ class Model:
         path_or_model: str | os.PathLike[str] | bytes | onnx.ModelProto,
         target: Target | str = "host",
     ) -> None:
-        resolved = _compiler._to_target(target)
-        name = f"cuda:{resolved.device}" if resolved.arch == Target.Arch.NVGPU else "host"
-        self.__setstate__((read_model(path_or_model), name))
+        resolved = copy.copy(_compiler._to_target(target))
+        self._start(read_model(path_or_model), resolved)
 
     def __getstate__(self) -> tuple[Graph, str]:
-        return self._graph, self._target
+        is_gpu = self._target.arch == Target.Arch.NVGPU
+        return self._graph, f"cuda:{self._target.device}" if is_gpu else "host"
 
     def __setstate__(self, state: tuple[Graph, str]) -> None:
-        self._graph, self._target = state
+        graph, target = state
+        self._start(graph, _compiler._to_target(target))
+
+    def _start(self, graph: Graph, target: Target) -> None:
+        self._graph, self._target = graph, target
         # The inputs whose values have been found to decide a shape or a branch.
         self._fixed: frozenset[str] = frozenset()
-        self._compile = functools.lru_cache(MAX_EXECUTABLES)(functools.partial(_compile, *state))
+        compile_for = functools.partial(_compile, graph, target)
+        self._compile = functools.lru_cache(MAX_EXECUTABLES)(compile_for)
 
     def __repr__(self) -> str:
         def listed(ports: list[Port]) -> str:
-            return ", ".join(f"{port.name}: {port._dtype}{port.shape}" for port in ports)
+            return ", ".join(
+                f"{port.name}: {port._dtype}{port.shape}" if port._has_rank else port.name
+                for port in ports
+            )
 
         return f"<cinn.onnx.Model ({listed(self.get_inputs())}) -> ({listed(self.get_outputs())})>"
 
@@ -163,7 +171,7 @@ def _convert(
 
 
 def _compile(
-    graph: Graph, target: str, output_names: tuple[str, ...], *known: tuple[Any, ...]
+    graph: Graph, target: Target, output_names: tuple[str, ...], *known: tuple[Any, ...]
 ) -> _Compiled:
     """It sees only the cache's key, so an executable cannot depend on anything else."""
     feeds = [Feed(*fields) for fields in known]

@@ -40,11 +40,9 @@ class Parser:
             kind = info.type.WhichOneof("value")
             if kind not in (None, "tensor_type"):
                 self._types.add(f"{kind.removesuffix('_type')} as an input or output")
-        graph = self._graph(model.graph, _opsets(model))
-        for info in model.graph.input:
-            if info.type.WhichOneof("value") in (None, "tensor_type"):
-                self.accepts(info.type.tensor_type.elem_type)
-        return graph
+            elif not info.type.tensor_type.elem_type and info in model.graph.input:
+                raise ValueError(f"input {info.name!r} has no element type")
+        return self._graph(model.graph, _opsets(model))
 
     def call(
         self,
@@ -107,12 +105,9 @@ class Parser:
 
     def _port(self, info: onnx.ValueInfoProto) -> Port:
         tensor = info.type.tensor_type
-        is_typed = tensor.elem_type != onnx.TensorProto.UNDEFINED
-        dtype = (
-            _dtypes.SUPPORTED[tensor.elem_type]
-            if is_typed and self.accepts(tensor.elem_type)
-            else None
-        )
+        if tensor.elem_type != onnx.TensorProto.UNDEFINED:
+            self.accepts(tensor.elem_type)
+        dtype = _dtypes.SUPPORTED.get(tensor.elem_type)
         return Port(
             name=_text(info.name),
             shape=[_extent(dimension) for dimension in tensor.shape.dim],

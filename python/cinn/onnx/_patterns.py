@@ -19,9 +19,9 @@ def restore_log_softmax(graph: Graph) -> None:
         axes = node.attributes.get("axes")
         if len(node.inputs) > 1:
             axes = graph.constants.get(node.inputs[1])
-        return (
-            [] if axes is None or not node.attributes.get("keepdims") else np.ravel(axes).tolist()
-        )
+        if axes is None or not node.attributes.get("keepdims"):
+            return []
+        return list(np.ravel(axes).tolist())
 
     for position, node in enumerate(graph.nodes):
         if node.op_type != "Sub" or node.domain or node.body is not None:

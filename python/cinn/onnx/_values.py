@@ -118,7 +118,8 @@ class Value:
         if self.sources:
             raise NeedsValues(self.sources)
         (result,) = _compiler.compile(self.recorder.builder.build(), [], [self.variable])()
-        self.array = result.view(self.dtype)
+        # Later ops start from the elements, so a loop does not compile its whole past each time.
+        self.array, self._variable = result.view(self.dtype), None
         return self.array
 
     def ints(self) -> list[int]:

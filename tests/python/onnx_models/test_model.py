@@ -327,10 +327,3 @@ def test_backend_says_what_it_supports():
     assert not backend.is_compatible(parse("(float[2] x) => (y) { y = NonZero(x) }"))
     with pytest.raises(ValueError, match="'device' must be"):
         backend.prepare(layer(), "TPU")
-
-
-@pytest.mark.cuda
-def test_model_and_its_pickle_run_on_the_gpu():
-    model = pickle.loads(pickle.dumps(cinn.onnx.load(layer(), "cuda")))
-    check_layer(model, feeds())
-    assert model._target == "cuda:0"

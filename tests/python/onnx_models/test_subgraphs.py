@@ -30,7 +30,7 @@ def test_branch_on_a_shape_or_an_input():
 
 COUNTING = """(float[3, 4] x, int64 n, int64 stop) => (float[3, 4] y, float[?, 3, 4] all) {
     go = Less(zero, stop)
-    y, all = Loop(%s, go, x) <body = step (int64 i, bool c, float[3, 4] s)
+    y, all = Loop(%s, x) <body = step (int64 i, bool c, float[3, 4] s)
                                        => (bool more, float[3, 4] t, float[3, 4] each) {
         next = Add(i, one)
         more = Less(next, stop)
@@ -41,9 +41,9 @@ COUNTING = """(float[3, 4] x, int64 n, int64 stop) => (float[3, 4] y, float[?, 3
 }"""
 
 
-@pytest.mark.parametrize("limit", ["n", '""'])
-def test_loop_ends_by_its_count_or_its_condition(limit):
-    model = parse(COUNTING % limit, zero=np.array(0), one=np.array(1))
+@pytest.mark.parametrize("bounds", ["n, go", '"", go', 'n, ""'])
+def test_loop_ends_by_its_count_or_its_condition(bounds):
+    model = parse(COUNTING % bounds, zero=np.array(0), one=np.array(1))
     check(model, *({"x": X, "n": n, "stop": stop} for n, stop in [(3, 9), (9, 2), (0, 1), (2, 0)]))
 
 
@@ -79,6 +79,16 @@ def test_scan(attributes, opset):
         opset,
     )
     check(model, {"first": X[:, 3], "x": X[:, :3]})
+
+
+def test_scan_of_nothing_keeps_its_state():
+    model = parse(
+        """(float[4] first, float[N, 4] x) => (last, all) {
+            last, all = Scan(first, x) <num_scan_inputs = 1,
+                body = step (s, row) => (t, each) { t = Add(s, row) each = Neg(t) }>
+        }"""
+    )
+    assert_close(cinn.onnx.load(model).run(None, {"first": X[0], "x": X[:0]}), [X[0], X[:0]])
 
 
 def test_functions_nest_and_bind_attributes_and_defaults():

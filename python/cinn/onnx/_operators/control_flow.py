@@ -49,7 +49,8 @@ def _loop(
     def run_body() -> list[Item]:
         return op.run(op["body"], [op.recorder.constant(len(scanned), INT64), goes_on, *state])
 
-    while (limit is None or len(scanned) < limit.item()) and (condition is None or goes_on.item()):
+    # As in onnxruntime, the body's condition counts even if the node has none.
+    while (limit is None or len(scanned) < limit.item()) and goes_on.item():
         _count_iterations(op, 1)
         results = run_body()
         (goes_on,), state = tensors(results[:1]), results[1 : 1 + len(state)]

@@ -56,6 +56,11 @@ def _over_first_axis(x: Value, windows: Windows, convolve_rest: Callable[[Value]
 def _conv_transpose(op: Call, x: Value, w: Value, bias: Value | None = None) -> Value:
     check_rank("X", x, 3)
     windows = stated_windows(op, x.shape[2:], w.shape[2:])
+    channels, groups = x.shape[1], op.positive("group")
+    if w.shape[0] != channels or channels % groups != 0:
+        raise ValueError(
+            f"'W' of shape {list(w.shape)} does not suit {channels} channels in {groups} groups"
+        )
     extras = per_axis(op, "output_padding", len(windows), 0)
     wanted, mode = op.get("output_shape"), auto_pad(op)
     if wanted and len(wanted) not in (len(windows), x.rank):
@@ -70,7 +75,7 @@ def _conv_transpose(op: Call, x: Value, w: Value, bias: Value | None = None) -> 
             surplus = _full_extent(axis) + extra - wanted[position - len(windows)]
             before, after = halves(surplus, mode) if surplus > 0 else (0, surplus)
         widths.append((-before, extra - after))
-    return add_bias(pad(_backward(x, w, windows, op.positive("group")), widths), bias)
+    return add_bias(pad(_backward(x, w, windows, groups), widths), bias)
 
 
 def _full_extent(windows: Windows) -> int:
@@ -94,8 +99,6 @@ def _backward(x: Value, w: Value, windows: Sequence[Windows], groups: int) -> Va
         w = reshape(mirrored, [w.shape[0] * first.size, w.shape[1], *w.shape[3:]])
         return _over_first_axis(spread, sliding, lambda x: _backward(x, w, windows[1:], groups))
 
-    if w.shape[0] != x.shape[1]:
-        raise ValueError("'W' must have a first extent equal to the channels of 'X'")
     return record(
         "conv",
         w,

@@ -61,7 +61,11 @@ def describe(case):
 
 def _spoil_attribute(d, value):
     if isinstance(value, list):
-        return d.one(value[1:] or value * 2, value * 2, [_spoil_attribute(d, value[0]), *value[1:]])
+        return d.one(
+            value[1:] or value * 2,
+            value * 2,
+            [type(value[0])(_spoil_attribute(d, value[0])), *value[1:]],
+        )
     if isinstance(value, str):
         return d.one("", "other", value[1:], 1)
     if isinstance(value, float):

@@ -125,6 +125,8 @@ def resize(d):
     )
     if d.opset >= 19 and d.random() < 0.2:
         transform = "half_pixel_symmetric"
+    if d.opset < 13 and d.flag():
+        mode, transform = "nearest", "tf_half_pixel_for_nn"
     crops, axes = transform == "tf_crop_and_resize", d.maybe(d.one([2, 3], [3, 2]), since=18)
     kept = [] if axes else [1, 1]
     roi = (
