@@ -13,10 +13,10 @@ def test_node_matches_onnxruntime_or_the_reference(name):
     assert None not in oracles
 
 
-@pytest.mark.parametrize("name", DRAWS)
-def test_spoiled_node_raises_only_the_documented_errors(name):
-    errors = [spoil(name, seed) for seed in SEEDS]
-    assert any(errors)
+def test_spoiled_nodes_raise_only_the_documented_errors():
+    errors = [spoil(name, seed) for name in DRAWS for seed in SEEDS]
+    # Many changes leave a node valid, but the draws must reach the checks.
+    assert sum(error is not None for error in errors) > len(errors) / 2
 
 
 def test_comparison_sees_a_planted_fault(monkeypatch):
