@@ -147,7 +147,8 @@ class _Tracer(TorchDispatchMode):
     def _mutate(self, op: Any, args: Any, kwargs: Any) -> torch.Tensor:
         """Lets the tensor stand for its functional twin's result, and forgets its aliases."""
         name, x = op.overloadpacket.__name__, args[0]
-        twin = getattr(getattr(torch.ops.aten, name[:-1], None), op._overloadname, None)
+        # By its arguments, since the overloads' names differ: pow_.Scalar is pow.Tensor_Scalar.
+        twin = getattr(torch.ops.aten, name[:-1], None)
         is_elementwise = op.namespace == "aten" and torch.Tag.pointwise in op.tags
         if not (is_elementwise and name.endswith("_")) or twin is None or x in self._input_aliases:
             raise _NotPlain

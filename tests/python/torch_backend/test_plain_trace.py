@@ -23,6 +23,7 @@ def temporary(x):
     y = x * 2
     before = y + 1
     y += before
+    y.pow_(3).clamp_(max=9).div_(2, rounding_mode="floor")
     return before, y.relu_(), y, y[0]
 
 
