@@ -17,7 +17,7 @@ from compiler.peak_memory import status_bytes
 from saving import layout
 from saving.mutated_files import mutations
 
-_SPARE_BYTES = 16 << 20  # The files have a few thousand.
+_SPARE_BYTES = 64 << 20  # The files have a few thousand, but guard pages take 8 MiB a tensor.
 _MOST_ELEMENTS_RUN = 1 << 16
 
 
