@@ -198,7 +198,7 @@ class Parser:
 
 
 def read_tensor(
-    tensor: onnx.TensorProto, folder: str | None, raw_data: bytes | None = None
+    tensor: onnx.TensorProto, folder: str | None, raw_data: Array | None = None
 ) -> Array:
     """`raw_data` stands for the field of that name, and `folder` holds any external data."""
     try:
@@ -210,8 +210,8 @@ def read_tensor(
                 raise ValueError("its data is in another file, so load the model by its path")
         elif raw_data is not None:
             if dtype not in _dtypes.NARROW:
-                return freeze(np.frombuffer(raw_data, dtype).reshape(tensor.dims))
-            tensor.raw_data = raw_data  # Packed, several elements to a byte.
+                return freeze(raw_data.view(dtype).reshape(tensor.dims))
+            tensor.raw_data = raw_data.tobytes()  # Packed, several elements to a byte.
         # It refuses a location that leads out of the folder, and a range that leaves the file.
         return freeze(onnx.numpy_helper.to_array(tensor, folder))
     except (ValueError, OverflowError, onnx.checker.ValidationError) as error:

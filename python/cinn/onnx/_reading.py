@@ -4,7 +4,6 @@ import io
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import BinaryIO
 
 from cinn._arguments import describe
 from cinn.onnx import _wire
@@ -39,7 +38,7 @@ def _read_message(model: onnx.ModelProto) -> Graph:
     return graph
 
 
-def _read_file(file: BinaryIO, folder: str | None) -> Graph:
+def _read_file(file: io.BufferedIOBase, folder: str | None) -> Graph:
     whole = range(file.seek(0, os.SEEK_END))
     if not whole:
         raise ValueError("it is empty")

@@ -4,15 +4,18 @@ Parsing the whole file would hold each weight three times: as the file's bytes, 
 as an array.
 """
 
-from typing import BinaryIO
+from io import BufferedIOBase
 
+import numpy as np
+
+from cinn.onnx._dtypes import Array
 from cinn.onnx._library import DecodeError
 
 _VARINT, _LENGTH_DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
-def set_aside(file: BinaryIO, message: range, number: int) -> tuple[bytes, list[range]]:
+def set_aside(file: BufferedIOBase, message: range, number: int) -> tuple[bytes, list[range]]:
     """The protobuf message at those offsets without its fields `number`, and where they lie."""
     kept, found = [], []
     kept_from = position = file.seek(message.start)
@@ -28,15 +31,19 @@ def set_aside(file: BinaryIO, message: range, number: int) -> tuple[bytes, list[
             kept_from = contents.stop
         position = file.seek(contents.stop)
     kept.append(range(kept_from, position))
-    return b"".join(read(file, span) for span in kept), found
+    return b"".join(read(file, span).data for span in kept), found
 
 
-def read(file: BinaryIO, span: range) -> bytes:
+def read(file: BufferedIOBase, span: range) -> Array:
+    """An array, since NumPy puts a large one on huge pages, which are quicker to fill."""
+    contents = np.empty(len(span), np.uint8)
     file.seek(span.start)
-    return file.read(len(span))
+    if file.readinto(contents.data) != len(span):
+        raise DecodeError("it was truncated while it was read")
+    return contents
 
 
-def _read_size(file: BinaryIO, wire_type: int) -> int:
+def _read_size(file: BufferedIOBase, wire_type: int) -> int:
     """The bytes that remain of a field, once its number or its length is read."""
     if wire_type in _FIXED_SIZES:
         return _FIXED_SIZES[wire_type]
@@ -46,7 +53,7 @@ def _read_size(file: BinaryIO, wire_type: int) -> int:
     return 0 if wire_type == _VARINT else value
 
 
-def _read_varint(file: BinaryIO) -> int:
+def _read_varint(file: BufferedIOBase) -> int:
     value = 0
     for shift in range(0, 64, 7):
         byte = file.read(1)

@@ -94,7 +94,10 @@ def cast(d):
 def softmax(d):
     x = d.floats(d.shape(1), d.one("float32", "float64"))
     op_type = d.one("Softmax", "LogSoftmax", "Hardmax")
-    return d.case(op_type, np.round(x * 2) if op_type == "Hardmax" else x * 20, axis=d.axis(x.ndim))
+    if op_type == "Hardmax":
+        # onnxruntime has it only for float32, and the reference evaluator only as of opset 13.
+        return d.case(op_type, np.round(x * 2).astype(np.float32), axis=d.axis(x.ndim))
+    return d.case(op_type, x * 20, axis=d.axis(x.ndim))
 
 
 def reduction(d):
