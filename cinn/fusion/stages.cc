@@ -16,14 +16,7 @@ using prim::NodeId;
 // Buffers are flat, so the operand of a reshape can be written straight into the reshape's place.
 NodeId SkipReshape(const prim::Graph& graph, NodeId id) {
   const Node& node = graph.nodes[id];
-  const auto* view = node.As<prim::View>();
-  if (view == nullptr) return id;
-  const Shape& shape = node.type.shape;
-  const Shape& source = graph.nodes[node.operands.front()].type.shape;
-  const bool keeps_order =
-      NumElements(source) == NumElements(shape) &&
-      Flatten(view->coordinates, source) == Flatten(prim::AxisVariables(shape), shape);
-  return keeps_order ? node.operands.front() : id;
+  return prim::IsReshape(graph, node) ? node.operands.front() : id;
 }
 
 void SkipReshapesBeforeRoutines(prim::Graph& graph) {

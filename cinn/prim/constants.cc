@@ -128,13 +128,21 @@ class Splitter {
     return Append({Input{static_cast<int>(rest_.inputs.size()) - 1}, node.type, {}, node.origin});
   }
 
+  // A literal that is already laid out as the panels is read where it is.
+  NodeId PlacePanels(Node panels) {
+    const Node& source = whole_.nodes[panels.operands.front()];
+    if (source.As<Literal>() != nullptr && IsReshape(whole_, panels)) {
+      panels.operands = {Append(source)};
+      return Append(std::move(panels));
+    }
+    ahead_.nodes.push_back(std::move(panels));
+    return Import(static_cast<NodeId>(ahead_.nodes.size()) - 1);
+  }
+
   NodeId KeepPacked(const Node& original, Packing packing) {
     // The steps of a recurrence share one copy of their weights.
     const auto [panels, is_new] = panels_.try_emplace(StructuralKey(packing.panels));
-    if (is_new) {
-      ahead_.nodes.push_back(std::move(packing.panels));
-      panels->second = Import(static_cast<NodeId>(ahead_.nodes.size()) - 1);
-    }
+    if (is_new) panels->second = PlacePanels(std::move(packing.panels));
     packing.packed.operands = {panels->second};
     packing.contraction.operands = {Keep(std::move(packing.other)),
                                     Append(std::move(packing.packed))};
@@ -161,7 +169,6 @@ Graph SplitOffConstants(Graph& graph, const PanelWidth& panel_width) {
   const auto is_literal = [](const Node& node) { return node.As<Literal>() != nullptr; };
   if (std::ranges::none_of(graph.nodes, is_literal)) return {};
   auto [ahead, rest] = Splitter(graph, panel_width).Split();
-  if (ahead.outputs.empty()) return {};
   RemoveDead(ahead);
   Simplify(rest);
   graph = std::move(rest);

@@ -82,6 +82,15 @@ std::vector<Index> Apply(const View& view, const std::vector<Index>& position) {
   return source;
 }
 
+bool IsReshape(const Graph& graph, const Node& node) {
+  const auto* view = node.As<View>();
+  if (view == nullptr) return false;
+  const Shape& shape = node.type.shape;
+  const Shape& source = graph.nodes[node.operands.front()].type.shape;
+  return NumElements(source) == NumElements(shape) &&
+         Flatten(view->coordinates, source) == Flatten(AxisVariables(shape), shape);
+}
+
 bool IsTooIntricate(const std::vector<Index>& coordinates) {
   constexpr int64_t kMaxNestedAtoms = 32;
   int64_t nested = 0;

@@ -121,6 +121,9 @@ std::vector<Index> AxisVariables(const Shape& shape);
 // The operand's coordinates for the view's element at `position`.
 std::vector<Index> Apply(const View& view, const std::vector<Index>& position);
 
+// Whether `node` is a view that shows all elements of its operand in their order.
+bool IsReshape(const Graph& graph, const Node& node);
+
 // Composing reshapes with transposes can double the size of coordinates each time. Past this
 // point it is better to store the value.
 bool IsTooIntricate(const std::vector<Index>& coordinates);

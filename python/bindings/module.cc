@@ -1,5 +1,7 @@
 #include "cinn/common/limits.h"
+#include "cinn/compile/backend.h"
 #include "cinn/compile/driver.h"
+#include "cinn/frontend/backends.h"
 #include "cinn/graph/variable.h"
 #include "cinn/runtime/fork_delay.h"
 #include "cinn/runtime/headroom.h"
@@ -71,6 +73,13 @@ PYBIND11_MODULE(_core, module) {
         return frozen.attr("view")(array.attr("dtype").attr("newbyteorder")("="));
       },
       py::arg("array"), "A read-only copy, which `NetBuilder.constant` shares instead of copying.");
+  module.def(
+      "_panel_width",
+      [](cinn::DType dtype, int64_t columns, const cinn::Target& target) {
+        return cinn::ListingBackendFor(target).scheduler().PanelWidth(dtype, columns, false);
+      },
+      "A product reads constant [K, N] weights that are stored as [N / width, K, width] without "
+      "a packed copy. The width is 0 if the target packs nothing.");
   module.def("_random_seed", cinn::RandomSeed);
   module.def("_set_random_seed", cinn::SetRandomSeed, py::arg("seed"));
   module.def("_pin_random_key", cinn::PinRandomKey, py::arg("key") = py::none());

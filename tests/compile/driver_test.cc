@@ -111,6 +111,18 @@ TEST(DriverTest, PlansShareWhatTheyFoldFromOneTensor) {
   EXPECT_EQ(first->constants[0].data(), CompileProduct(weights, 64)->constants[0].data());
 }
 
+TEST(DriverTest, WeightsThatAreOnePanelAlreadyAreReadInPlace) {
+  const Tensor weights = test::Iota({400, 7});
+  prim::Builder b;
+  const Shape domain = {5, 7, 400};
+  const Value x = b.Broadcast(b.Input({kFloat32, {5, 400}}), domain, {0, 2});
+  const Value product = b.Contract(x, b.Broadcast(b.Literal(weights), domain, {2, 1}), {2});
+
+  const auto plan = CompileGraph(std::move(b).Finish({product}), HostBackend());
+  ASSERT_THAT(plan->constants, testing::SizeIs(1));
+  EXPECT_EQ(plan->constants[0].data(), weights.data());
+}
+
 TEST(DriverTest, NewWeightsAtAnOldAddressAreFoldedAnew) {
   std::vector<float> memory(size_t{128} * 40);
   const auto weights_of = [&](float value) {

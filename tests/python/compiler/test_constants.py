@@ -150,6 +150,19 @@ def test_executables_share_the_packed_form_of_frozen_weights():
     assert resident_bytes() - before < 4 * w.nbytes
 
 
+@pytest.mark.host_only
+def test_weights_that_are_stored_as_panels():
+    w = whole_numbers("float32", [4096, 4096], seed=1)
+    width = _core._panel_width("float32", 4096, cinn.DefaultHostTarget())
+    panels = _core._freeze(w.reshape(4096, -1, width).transpose(1, 0, 2))
+
+    def program(b, x):
+        return b.matmul(x, b.reshape(b.transpose(b.constant(panels), [1, 0, 2]), w.shape))
+
+    x = whole_numbers("float32", [5, 4096])
+    np.testing.assert_array_equal(run(program, x)[0], x.astype("float64") @ w)
+
+
 def test_views_of_frozen_weights_are_told_apart():
     w = _core._freeze(whole_numbers("float32", [256, 128], seed=1))
     views = [w, w[:128], w[128:], w.reshape(128, 256), w.T, w[::-1]]
