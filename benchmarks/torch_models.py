@@ -9,7 +9,7 @@ graph, and the later one on the backward graph. So it includes AOTAutograd, and 
 tracing. The first call includes that too, and is given less a later call. Caches start empty, in a
 process that has already compiled and trained one tiny layer.
 
-It needs the `benchmark` extra, timm and transformers, and downloads two models from Hugging Face.
+It needs the `models` dependency group, and downloads two models from Hugging Face.
 """
 
 import argparse

@@ -3,13 +3,14 @@
 # sample of them on older instruction sets, and the GPU check on the emulator.
 #
 # Usage: scripts/test.sh [--peers]
-# --peers also installs Paddle, PyTorch, JAX and numba, several GB, and runs the tests that need them.
+# --peers also installs Paddle, JAX and numba, downloads three models, and runs the tests that need
+# them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 case "$*" in
-  "") groups=(test cuda ptxas) selection=(-m "not peers") ;;
-  --peers) groups=(test cuda ptxas benchmark) selection=() ;;
+  "") groups=(test cuda ptxas torch) selection=(-m "not peers and not models") ;;
+  --peers) groups=(test cuda ptxas benchmark models) selection=() ;;
   *) echo "usage: $0 [--peers]" >&2 && exit 2 ;;
 esac
 
