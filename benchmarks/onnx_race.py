@@ -1,7 +1,7 @@
 """Races cinn.onnx against onnxruntime on all-MiniLM-L6-v2 and ResNet-18.
 
 Each engine gets a new process for each model and batch size. cinn's results must be within 1e-4 of
-onnxruntime's largest output, or the exit status is 1. The engines take turns, and times are medians.
+onnxruntime's largest output, or the exit status is 1. Times are medians over turns.
 
 Start-up is loading the file and the first call, less a later call. It follows the imports, and
 starts with empty caches. Memory is the peak of the whole process's resident set.
