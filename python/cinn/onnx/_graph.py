@@ -1,4 +1,8 @@
-"""A model as plain data, which holds no part of its protobuf message."""
+"""A model as plain data, which holds no part of its protobuf message.
+
+Users' pickles name these classes and their fields. Keep the names, and give a new field a default
+in `__setstate__`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -45,11 +49,14 @@ class Graph:
     nodes: list[Node]
     # Initializers and the results of Constant nodes. One that is also an input is its default.
     constants: dict[str, Array]
+    # Further constants: matrices [K, N] that are stored as [N / width, K, width].
+    panels: dict[str, Array] = field(default_factory=dict)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        for name, array in self.constants.items():
-            self.constants[name] = freeze(array)
+        for arrays in (self.constants, self.panels):
+            for name, array in arrays.items():
+                arrays[name] = freeze(array)
 
 
 def freeze(array: Array) -> Array:

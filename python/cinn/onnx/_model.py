@@ -17,6 +17,7 @@ from cinn.onnx._dtypes import Array, DType
 from cinn.onnx._feeds import Feed
 from cinn.onnx._graph import Graph, Port
 from cinn.onnx._library import onnx
+from cinn.onnx._panels import store_as_panels
 from cinn.onnx._reading import read_model
 from cinn.onnx._values import MAX_FIXED_ELEMENTS, NeedsValues
 
@@ -45,7 +46,9 @@ class Model:
         target: Target | str = "host",
     ) -> None:
         resolved = copy.copy(_compiler._to_target(target))
-        self._start(read_model(path_or_model), resolved)
+        graph = read_model(path_or_model)
+        store_as_panels(graph, resolved)
+        self._start(graph, resolved)
 
     def __getstate__(self) -> tuple[Graph, str]:
         is_gpu = self._target.arch == Target.Arch.NVGPU
