@@ -27,8 +27,8 @@ constexpr int64_t kPrefetchedElements = 1024;
 constexpr int64_t kMaxTilesToLookAhead = 128;
 constexpr int64_t kMinTilesToHoldVectors = 4;
 
-// The length of equal pieces of at most `longest`. Only one piece in all may be shorter, so it must
-// divide an axis that is itself a piece.
+// The length of equal pieces of at most `longest`, and a divisor if one comes close. Only one piece
+// in all may be shorter, so it must divide an axis that is itself a piece.
 int64_t PieceLength(const Axis& axis, int64_t longest) {
   int64_t divisor = longest;
   while (axis.extent % divisor != 0) --divisor;
@@ -91,14 +91,14 @@ std::vector<Axis> Without(std::vector<Axis> axes, int id) {
 
 class Planner {
  public:
-  Planner(ClosedKernel& kernel, size_t position, RegisterTile& tile, const CpuInfo& cpu)
+  Planner(ClosedKernel& kernel, size_t position, const RegisterTile& tile, const CpuInfo& cpu)
       : kernel_(kernel),
         stage_(kernel.stages[position]),
         idle_tiles_(IdleTiles(kernel, position)),
         tile_(tile),
         cpu_(cpu) {}
 
-  ContractionSchedule Plan(const Contraction& contraction) && {
+  StageSchedule Plan(const Contraction& contraction) && {
     const Factor& scalars = contraction.factors[1 - tile_.vector_factor];
     const Factor& vectors = contraction.factors[tile_.vector_factor];
     plan_.batch = InTask(contraction.batch);
@@ -112,7 +112,11 @@ class Planner {
     PlanScalars(scalars);
     PlanVectors(vectors);
     PlanSums(SumType(contraction));
-    return std::move(plan_);
+    return {.pattern = StageSchedule::Pattern::kContraction,
+            .vector_axis = tile_.column_axis,
+            .lanes = tile_.lanes,
+            .unroll = tile_.vectors,
+            .contraction = std::make_shared<const ContractionSchedule>(std::move(plan_))};
   }
 
  private:
@@ -330,7 +334,7 @@ class Planner {
   ClosedKernel& kernel_;
   Stage stage_;
   std::vector<fusion::BufferId> idle_tiles_;
-  RegisterTile& tile_;
+  RegisterTile tile_;
   const CpuInfo& cpu_;
   ContractionSchedule plan_;
 };
@@ -346,15 +350,9 @@ std::optional<StageSchedule> ScheduleContraction(ClosedKernel& kernel, size_t po
   for (const Axis& axis : kernel.outer) task[axis.id] = 1;
   for (const Axis& axis : stage.inner) task[axis.id] = axis.extent;
   const Contraction contraction(kernel, stage, TileLayout::kStacked);
-  std::optional<RegisterTile> tile = ChooseRegisterTile(contraction, task, cpu);
+  const std::optional<RegisterTile> tile = ChooseRegisterTile(contraction, task, cpu);
   if (!tile) return std::nullopt;
-  auto plan = std::make_shared<const ContractionSchedule>(
-      Planner(kernel, position, *tile, cpu).Plan(contraction));
-  return StageSchedule{.pattern = StageSchedule::Pattern::kContraction,
-                       .vector_axis = tile->column_axis,
-                       .lanes = tile->lanes,
-                       .unroll = tile->vectors,
-                       .contraction = std::move(plan)};
+  return Planner(kernel, position, *tile, cpu).Plan(contraction);
 }
 
 }  // namespace cinn::schedule
