@@ -174,8 +174,8 @@ class Planner {
 
   int64_t LongestRun(DType dtype) const {
     if (!plan_.holds_vectors) return INT64_MAX;
-    // A little over half of the cache, so that the nine taps of 16 channels fit.
-    return cpu_.l1_bytes * 9 / 16 / (int64_t{tile_.vectors} * tile_.lanes * SizeOf(dtype));
+    // The rest of the cache is for the scalars and the sums.
+    return cpu_.l1_bytes * 5 / 8 / (int64_t{tile_.vectors} * tile_.lanes * SizeOf(dtype));
   }
 
   // Leaves the stage reducing over one block.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <ranges>
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/cone.h"
@@ -48,6 +49,7 @@ constexpr int64_t kRunDepthOfLongSums = 64;
 constexpr int64_t kLongPiece = 2048;
 constexpr int kMaxVectors = 6;
 constexpr int kMaxRows = 14;
+constexpr int kFewTaps = 3;
 constexpr int kMaxTaps = 7;
 constexpr double kCostOfShape = 0.005;
 
@@ -164,7 +166,9 @@ class Option {
     const int64_t width = CeilDiv(task_.at(tile_.column_axis), tile_.lanes);
     for (int vectors = 1; vectors <= std::min<int64_t>(kMaxVectors, width); ++vectors) {
       // The vectors and one scalar need registers too, and so does a product that is not fused.
-      const int free = cpu_.vector_registers - vectors * taps - (cpu_.has_mul_add ? 1 : 2);
+      // With many taps, LLVM overlaps the uses of several scalars.
+      const int spare = (cpu_.has_mul_add ? 1 : 2) + (taps > kFewTaps ? 2 : 0);
+      const int free = cpu_.vector_registers - vectors * taps - spare;
       const int64_t most = std::min<int64_t>({free / vectors, MaxRows(), height});
       for (int64_t rows = most; rows > 0 && 2 * rows >= most; --rows) {
         const auto band = [&](int64_t count) {
@@ -278,6 +282,16 @@ class Option {
     return loss + (is_panel ? 1 : kUnhiddenShare) * fetching;
   }
 
+  // Whether the sums could be written out through transpositions.
+  bool HasLongRunsOfResults() const {
+    const Index& offset = contraction_.result.destination.offset;
+    int64_t run = 1;
+    for (const Axis& axis : std::views::reverse(scalars_.axes)) {
+      if (offset.Stride(axis.id) == run) run *= task_.at(axis.id);
+    }
+    return run >= kMinTransposedExtent;
+  }
+
   double PlanSums() {
     const DType sum_type = SumType(contraction_);
     const bool is_along_columns =
@@ -286,6 +300,8 @@ class Option {
     tile_.stores_directly = is_along_columns && holds_sums;
     if (tile_.stores_directly) return 0;
     tile_.held_bytes += rows_ * columns_ * SizeOf(sum_type);
+    if (!is_along_columns && !HasLongRunsOfResults())
+      return Real(rows_ * columns_) * kScatteredCycles;
     return Real(rows_ * columns_) * (is_along_columns ? 2 : kTransposeCyclesPerVector + 2) /
            tile_.lanes;
   }

@@ -223,7 +223,12 @@ fusion::Estimate EstimateContractions(const ClosedKernel& kernel, const CpuInfo&
   if (const auto plain = PlainSumsBelow(cycles, kernel, cpu)) {
     time = std::min(time, plain->TimeWith(plain->tasks()));
   }
-  if (SplitContraction(kernel, cpu)) time = std::min(time, cycles / kCores + kForkCycles);
+  if (SplitContraction(kernel, cpu)) {
+    // The split does not help the later stages, which become a kernel of their own.
+    const double later =
+        kernel.stages.size() > 1 ? EstimateKernel(WithoutFirstStage(kernel), cpu).cycles : 0;
+    time = std::min(time, cycles / kCores + kForkCycles + later);
+  }
   return {time - kArithmeticLeftOut * ArithmeticCycles(kernel, cpu) / kCores,
           "cut its products into blocks that reuse less or share worse among the threads"};
 }
