@@ -8,8 +8,8 @@ namespace {
 
 constexpr size_t kMaxPlans = 512;
 
-// A key holds a program's constants, and so does its plan.
-constexpr size_t kMaxKeyBytes = size_t{128} << 20;
+// A key holds a program's constants, and its plan what is folded from them.
+constexpr size_t kMaxBytes = size_t{256} << 20;
 
 std::string KeyOf(const prim::Graph& graph, const Backend& backend) {
   std::string key = Cat(&backend, ";", Join(graph.inputs), ";", Join(graph.outputs), ";");
@@ -31,11 +31,12 @@ std::string KeyOf(const prim::Graph& graph, const Backend& backend) {
 
 std::shared_ptr<const ExecutionPlan> CompileGraphCached(prim::Graph graph, const Backend& backend) {
   // Never destroyed, since other threads may still use it while the process exits.
-  static auto* const cache = new LruCache<ExecutionPlan>(kMaxPlans, kMaxKeyBytes);
+  static auto* const cache = new LruCache<ExecutionPlan>(kMaxPlans, kMaxBytes);
   std::string key = KeyOf(graph, backend);
   if (auto plan = cache->Find(key)) return plan;
   auto plan = CompileGraph(std::move(graph), backend);
-  const size_t bytes = key.size();
+  size_t bytes = key.size();
+  for (const Tensor& constant : plan->constants) bytes += constant.type().num_bytes();
   cache->Add(std::move(key), plan, bytes);
   return plan;
 }

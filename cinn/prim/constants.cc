@@ -9,15 +9,19 @@ namespace cinn::prim {
 namespace {
 
 constexpr int64_t kVaries = -1;
+constexpr NodeId kUnplaced = -1;
 
 // So few elements are worth keeping, however small the literals behind them.
 constexpr int64_t kFewElements = 1024;
+
+// Bounds all folded values together, against all literals. Bytes may become float32 panels in two
+// orders, one of them for a gradient.
+constexpr int64_t kMaxGrowth = 8;
 
 // For each node, kVaries or the size of the literals that it depends on.
 struct Origins {
   explicit Origins(const Graph& graph)
       : elements(graph.nodes.size(), kVaries), bytes(graph.nodes.size(), kVaries) {
-    int64_t all_bytes = 0;
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
       const Node& node = graph.nodes[id];
       const bool varies = node.As<Input>() != nullptr || node.As<RandomKey>() != nullptr ||
@@ -43,6 +47,7 @@ struct Origins {
 
   std::vector<int64_t> elements;
   std::vector<int64_t> bytes;
+  int64_t all_bytes = 0;
 };
 
 class Splitter {
@@ -51,6 +56,7 @@ class Splitter {
       : whole_(whole),
         panel_width_(panel_width),
         origins_(whole),
+        spare_bytes_(kMaxGrowth * origins_.all_bytes),
         ahead_{.nodes = whole.nodes},
         rest_{.inputs = whole.inputs},
         places_(whole.nodes.size()) {}
@@ -72,21 +78,33 @@ class Splitter {
  private:
   enum class Fate : uint8_t { kUnused, kFolded, kKept };
 
+  bool TrySpending(const TensorType& type) {
+    if (type.num_bytes() > spare_bytes_) return false;
+    spare_bytes_ -= type.num_bytes();
+    return true;
+  }
+
   // A view costs nothing in a call, so its operand is folded instead.
-  bool IsWorthFolding(NodeId id) const {
+  bool TryFolding(NodeId id) {
     const Node& node = whole_.nodes[id];
     if (origins_.bytes[id] <= 0 || node.operands.empty() || node.As<View>() != nullptr)
       return false;
-    return node.type.num_bytes() <= origins_.bytes[id] || node.type.num_elements() <= kFewElements;
+    return node.type.num_elements() <= kFewElements ||
+           (node.type.num_bytes() <= origins_.bytes[id] && TrySpending(node.type));
   }
 
-  std::optional<Packing> PackingOf(const Node& node) const {
+  std::optional<Packing> TryPacking(const Node& node) {
     if (node.As<Contract>() == nullptr) return std::nullopt;
     for (const int factor : {1, 0}) {
       const int64_t given = origins_.elements[node.operands[factor]];
       if (given <= 0) continue;
       std::optional<Packing> packing = PlanPacking(whole_, node, factor, panel_width_);
-      if (packing && packing->panels.type.num_elements() <= given) return packing;
+      if (!packing || packing->panels.type.num_elements() > given) continue;
+      // The steps of a recurrence share one copy of their weights.
+      const std::string key = StructuralKey(packing->panels);
+      if (!panels_.contains(key) && !TrySpending(packing->panels.type)) continue;
+      panels_.try_emplace(key, kUnplaced);
+      return packing;
     }
     return std::nullopt;
   }
@@ -98,13 +116,13 @@ class Splitter {
     for (auto id = static_cast<NodeId>(whole_.nodes.size()) - 1; id >= 0; --id) {
       if (fates[id] != Fate::kKept) continue;
       std::vector<NodeId> read = whole_.nodes[id].operands;
-      if (std::optional<Packing> packing = PackingOf(whole_.nodes[id])) {
+      if (std::optional<Packing> packing = TryPacking(whole_.nodes[id])) {
         read = packing->other.operands;
         packings_.emplace(id, *std::move(packing));
       }
       for (const NodeId operand : read) {
         if (fates[operand] != Fate::kUnused) continue;
-        fates[operand] = IsWorthFolding(operand) ? Fate::kFolded : Fate::kKept;
+        fates[operand] = TryFolding(operand) ? Fate::kFolded : Fate::kKept;
       }
     }
     return fates;
@@ -140,10 +158,9 @@ class Splitter {
   }
 
   NodeId KeepPacked(const Node& original, Packing packing) {
-    // The steps of a recurrence share one copy of their weights.
-    const auto [panels, is_new] = panels_.try_emplace(StructuralKey(packing.panels));
-    if (is_new) panels->second = PlacePanels(std::move(packing.panels));
-    packing.packed.operands = {panels->second};
+    NodeId& panels = panels_.at(StructuralKey(packing.panels));
+    if (panels == kUnplaced) panels = PlacePanels(std::move(packing.panels));
+    packing.packed.operands = {panels};
     packing.contraction.operands = {Keep(std::move(packing.other)),
                                     Append(std::move(packing.packed))};
     const Shape split = packing.contraction.type.shape;
@@ -156,6 +173,7 @@ class Splitter {
   const Graph& whole_;
   const PanelWidth& panel_width_;
   Origins origins_;
+  int64_t spare_bytes_;
   Graph ahead_;
   Graph rest_;
   std::vector<NodeId> places_;  // In rest_.

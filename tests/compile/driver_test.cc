@@ -123,6 +123,19 @@ TEST(DriverTest, WeightsThatAreOnePanelAlreadyAreReadInPlace) {
   EXPECT_EQ(plan->constants[0].data(), weights.data());
 }
 
+TEST(DriverTest, FoldedValuesTogetherStayNearTheSizeOfTheLiterals) {
+  const Tensor weights = test::Iota({4096});
+  prim::Builder b;
+  const Value w = b.Literal(weights);
+  Value x = b.Input(weights.type());
+  for (int step = 0; step < 100; ++step) x = Max(x, w * step);
+  const auto plan = CompileGraph(std::move(b).Finish({x}), HostBackend());
+
+  EXPECT_THAT(plan->constants, testing::SizeIs(testing::Lt(10)));
+  EXPECT_THAT(Executable(plan, {"x"}).Run({weights}).front(),
+              test::IsIdentical(test::Generate(weights.type(), [](int64_t i) { return i * 99; })));
+}
+
 TEST(DriverTest, NewWeightsAtAnOldAddressAreFoldedAnew) {
   std::vector<float> memory(size_t{128} * 40);
   const auto weights_of = [&](float value) {
