@@ -39,7 +39,8 @@ Work CountWork(const fusion::ClosedKernel& kernel) {
   std::vector<double> touched(kernel.buffers.size());
   for (const fusion::Stage& stage : kernel.stages) {
     std::vector<fusion::Axis> axes = stage.loops();
-    axes.insert(axes.end(), kernel.outer.begin(), kernel.outer.end());
+    // The tasks share the points of a stage that is on demand.
+    if (!stage.is_on_demand) axes.insert(axes.end(), kernel.outer.begin(), kernel.outer.end());
     *work.flops += FlopsPerPoint(stage) * CountPoints(axes, [](const auto&) { return true; });
     for (const fusion::TypedAccess& access : stage.accesses()) {
       touched[access.buffer] += CountPoints(axes, [&](const fusion::Axis& axis) {

@@ -66,6 +66,13 @@ def test_row_counts_the_work(program, arrays, ops, size, flops):
     assert math.isfinite(row.seconds)
 
 
+def test_work_that_the_tasks_of_a_convolution_share_counts_once():
+    x, w = uniform("float32", [1, 3, 203, 97]), uniform("float32", [16, 3, 7, 7])
+    rows = profile_of(lambda b, x, w: b.conv2d(b.abs(x), w, [2, 2], [3, 3]), x, w).rows
+    products, padded = 102 * 49 * w.size, 3 * 209 * 103
+    assert 2 * products + x.size <= sum(row.flops for row in rows) <= 2 * products + padded
+
+
 def test_rows_follow_the_kernels_and_the_executable_still_works():
     executable = compile_program(lambda b, x: b.abs(b.sort(b.negative(x), 1, True)), X)
     profile = executable.profile(x0=X)
