@@ -23,7 +23,7 @@ constexpr double kLoadsPerCycle = 2;
 constexpr double kInstructionsPerCycle = 4;
 constexpr double kLoopInstructions = 3;
 // A core that also runs another thread has no slots to spare, so every instruction takes time.
-constexpr double kSharedCoreCycles = 0.125;
+constexpr double kSharedCoreCycles = 0.25;
 constexpr double kVectorsPerCycleFromL2 = 0.45;
 // Of the time to fetch scalars that are read in place. Arithmetic goes on during the rest.
 constexpr double kUnhiddenShare = 0.08;
@@ -277,9 +277,10 @@ class Option {
     if (tile_.packs_scalars) tile_.held_bytes += rows_ * tile_.block_depth * element_bytes_;
     const double fetching = FetchCycles(scalars_, vectors_);
     if (tile_.packs_scalars) return packing + fetching;
-    // Weights come from memory, and no prefetcher follows a few columns down their panel.
+    // No prefetcher follows a few columns down a panel, or a window from channel to channel.
     const bool is_panel = scalars_.is_constant && DepthPitchBytes(scalars_) > kCacheLineBytes;
-    return loss + (is_panel ? 1 : kUnhiddenShare) * fetching;
+    const bool is_window = contraction_.reduced.size() > 1;
+    return loss + (is_panel || is_window ? 1 : kUnhiddenShare) * fetching;
   }
 
   // Whether the sums could be written out through transpositions.
