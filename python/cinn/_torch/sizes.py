@@ -18,9 +18,10 @@ class Symbols:
         self._hints: dict[sympy.Expr, int | None] = {}
         for position, example in enumerate(examples):
             self._add(example, (position, None, 0))
-        for position, example in enumerate(examples):
-            if isinstance(example, torch.Tensor) and example.layout == torch.strided:
-                for method in ("size", "stride"):
+        # Strides come last, since a saved-tensor hook may change them.
+        for method in ("size", "stride"):
+            for position, example in enumerate(examples):
+                if isinstance(example, torch.Tensor) and example.layout == torch.strided:
                     for axis, number in enumerate(getattr(example, method)()):
                         self._add(number, (position, method, axis))
 
