@@ -84,6 +84,29 @@ def test_long_float16_softmax_does_not_overflow():
     assert (y == 2.0**-17).all()
 
 
+def test_float16_softmax_of_wide_logits_is_accurate():
+    x = np.random.default_rng(0).normal(0, 4, (64, 512)).astype(np.float16)
+    terms = np.exp(x.astype(np.float64))
+    exact = terms / terms.sum(1, keepdims=True)
+    (y,) = run("Softmax", x)
+    # The term's rounding and the sum's may each cost an ULP, and the quotient's half of one.
+    assert (np.abs(y - exact) <= 2.5 * np.spacing(exact.astype(np.float16))).all()
+
+
+@pytest.mark.parametrize(
+    ("element", "c", "alpha", "beta"), [(128, 0, 2**-10, 1), (2**-16, 0, 2**20, 1), (8, -1, 1, 2)]
+)
+def test_float16_gemm_scales_before_it_rounds(element, c, alpha, beta):
+    a, c = np.full((1, 1024), element, np.float16), np.float16([c * 2**15])
+    (y,) = run("Gemm", a, a, c, transB=1, alpha=float(alpha), beta=float(beta))
+    assert_close([y], [np.float16([[alpha * 1024 * element**2 + beta * c.item()]])], 0, 0)
+
+
+def test_ambiguous_reshape_of_an_empty_batch_says_why():
+    with pytest.raises(ValueError, match=r"empty \[0, 4\] to \[0, -1\], where -1 could be any"):
+        run("Reshape", np.ones((0, 4), np.float32), np.array([0, -1]))
+
+
 @pytest.mark.parametrize("scales", [(0.5, 1.5), (-1.0, 2.0)])
 def test_gemm_of_integers(scales):
     a, c = np.arange(6, dtype=np.uint32).reshape(2, 3), np.uint32([100, 200])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cinn.onnx._arrays import axis_of, broadcast_to, reduce, reshape, where
 from cinn.onnx._casts import cast, clip, widened
-from cinn.onnx._dtypes import BOOL, FLOAT16, FLOAT64, FLOATS, INT64
+from cinn.onnx._dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, FLOATS, INT64
 from cinn.onnx._operators.call import Call, Converter
 from cinn.onnx._values import Operand, Value, elementwise, record
 
@@ -72,8 +72,10 @@ def _softmax(op: Call, x: Value) -> Value:
     axes = _normalised_axes(op, x)
     if x.dtype != FLOAT16 or math.prod(x.shape[axis] for axis in axes) > _LARGEST_FLOAT16:
         return record("softmax", x, axes)
-    # ONNX defines it as these steps, and its tests see their rounding in float16.
-    terms = elementwise("exp", x - reduce("max", x, axes))
+    # ONNX defines it as these steps, and its tests see their rounding in float16. The difference
+    # is not rounded, since exp would magnify that error.
+    wide = cast(x, FLOAT32)
+    terms = cast(elementwise("exp", wide - reduce("max", wide, axes)), FLOAT16)
     return terms / reduce("sum", terms, axes)
 
 

@@ -62,6 +62,10 @@ def _reshape(op: Call, x: Value, given: Value) -> Value:
         if 0 in shape[x.rank :]:
             raise ValueError(f"{shape} has a 0 where {list(x.shape)} has no extent to copy")
         shape = [extent or x.shape[axis] for axis, extent in enumerate(shape)]
+    if x.size == 0 and -1 in shape and 0 in shape:
+        raise ValueError(
+            f"cannot reshape the empty {list(x.shape)} to {shape}, where -1 could be any extent"
+        )
     if shape.count(-1) == 1 and (others := -math.prod(shape)) > 0 and x.size % others == 0:
         shape[shape.index(-1)] = x.size // others
     return reshape(x, shape)
