@@ -5,6 +5,7 @@ import functools
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from cinn._text import count_of, format_bytes, format_seconds, label, printable
 def run(options: Namespace) -> None:
     path = options.output
     if path is not None:
-        atomic_file.check_destination(path)
+        _check_destination(path, options.model)
     _set_threads(options)
     with progress("loading"):
         model = models.load(options.model)
@@ -106,7 +107,7 @@ def bench(options: Namespace) -> None:
 
 def explain(options: Namespace) -> None:
     if options.svg is not None:
-        atomic_file.check_destination(options.svg)
+        _check_destination(options.svg, options.model)
     program = _load_for_shapes(options)
     if options.svg is not None:
         executable = _compile(program, options.target)
@@ -121,9 +122,7 @@ def explain(options: Namespace) -> None:
 
 
 def save(options: Namespace) -> None:
-    atomic_file.check_destination(options.output)
-    if options.output.exists() and options.output.samefile(options.model):
-        raise ValueError(f"{options.output} is the model itself; choose another file")
+    _check_destination(options.output, options.model)
     program = _load_for_shapes(options)
     # Ending it midway would leave its draft behind.
     with progress("writing"), atomic_file.catching_signals():
@@ -132,6 +131,12 @@ def save(options: Namespace) -> None:
     for name, output in zip(program.get_output_names(), program.get_outputs(), strict=True):
         rows.append(("output", label(name), _type_of(output)))
     show_table(rows)
+
+
+def _check_destination(path: Path, model: Path) -> None:
+    atomic_file.check_destination(path)
+    if path.exists() and path.samefile(model):
+        raise ValueError(f"{path} is the model itself; choose another file")
 
 
 def _set_threads(options: Namespace) -> None:

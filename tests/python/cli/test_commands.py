@@ -58,6 +58,7 @@ def test_bad_usage_has_status_2(fails, line, message):
         ("bench sub.cinn --threads 0", "1024"),
         ("bench sub.cinn --shape 4,3", "input 'x' must be float32[3, 4], got [4, 3]"),
         ("save sub.cinn -o ./sub.cinn", "is the model itself"),
+        ("explain sub.cinn --svg sub.cinn", "is the model itself"),
     ],
 )
 def test_failure_has_status_1(fails, operands, line, message):
