@@ -43,6 +43,15 @@ class _Tensor(NamedTuple):
     bytes: int
 
 
+def _shown_type(tensor: _Tensor) -> str:
+    """Between kernels, most axes of extent 1 are the compiler's own, so none is shown."""
+    if tensor.space != _Space.WORKSPACE:
+        return tensor.type
+    dtype, _, shape = tensor.type.removesuffix("]").partition("[")
+    extents = shape.split(", ")
+    return f"{dtype}[{', '.join([n for n in extents if n != '1'] or extents[:1])}]"
+
+
 def dataflow_of(executable: Executable) -> Dataflow:
     inputs, outputs, steps = executable._dataflow
     kernels = []
@@ -51,7 +60,7 @@ def dataflow_of(executable: Executable) -> Dataflow:
 
     def connect(sources: Iterable[Node], tensor: _Tensor, reader: Node) -> None:
         for source in sources:
-            edges[source, reader].append(tensor.type)
+            edges[source, reader].append(_shown_type(tensor))
 
     for position, (ops, read, written) in enumerate(steps):
         node = Node("kernel", position)

@@ -22,7 +22,7 @@ from cinn.onnx._values import Recorder, Shape, Value
 Scope: TypeAlias = ChainMap[str, Item | None]
 _InputType: TypeAlias = tuple[DType, Shape] | None
 
-_FAILURES = (ValueError, IndexError, NotImplementedError)
+FAILURES = (ValueError, IndexError, NotImplementedError)
 
 
 def convert(
@@ -71,8 +71,8 @@ def _run_graph(
     for node in graph.nodes:
         try:
             results = _run_node(recorder, node, scope)
-        except _FAILURES as error:
-            kind = next(kind for kind in _FAILURES if isinstance(error, kind))
+        except FAILURES as error:
+            kind = next(kind for kind in FAILURES if isinstance(error, kind))
             raise kind(f"{node.label}: {error}") from error
         if any(node.outputs[len(results) :]):
             raise ValueError(f"{node.label} has {len(results)} outputs, but names more")

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinn import _compiler
+from cinn import _compiler, _picture
 from cinn._arguments import describe
 from cinn._core import Executable, Program, Target, Variable
 from cinn.onnx import _dtypes, _feeds
-from cinn.onnx._conversion import convert
+from cinn.onnx._conversion import FAILURES, convert
 from cinn.onnx._dtypes import Array, DType
 from cinn.onnx._feeds import Feed
 from cinn.onnx._graph import Graph, Port
 from cinn.onnx._library import onnx
+from cinn.onnx._memo import memoize
 from cinn.onnx._panels import store_as_panels
 from cinn.onnx._reading import read_model
 from cinn.onnx._values import MAX_FIXED_ELEMENTS, NeedsValues
@@ -62,8 +63,8 @@ class Model:
         self._graph, self._target = graph, target
         # The inputs whose values have been found to decide a shape or a branch.
         self._fixed: frozenset[str] = frozenset()
-        compile_for = functools.partial(_compile, graph, target)
-        self._compile = functools.lru_cache(MAX_EXECUTABLES)(compile_for)
+        self._compile = memoize(functools.partial(_compile, graph, target), MAX_EXECUTABLES)
+        self._last_run: Executable | None = None
 
     def __repr__(self) -> str:
         def listed(ports: list[Port]) -> str:
@@ -73,6 +74,17 @@ class Model:
             )
 
         return f"<cinn.onnx.Model ({listed(self.get_inputs())}) -> ({listed(self.get_outputs())})>"
+
+    def _repr_svg_(self) -> str | None:
+        """For notebooks: the kernels of the last run, or else those for the static shapes."""
+        executable = self._last_run
+        if executable is None:
+            try:
+                feeds = map(_feeds.with_static_shape, _feeds.required_inputs(self._graph))
+                executable = self._compile((), *feeds).executable
+            except (NeedsValues, *FAILURES):
+                return None  # The notebook shows the repr, and `run` reports any fault.
+        return _picture.draw_for_notebook(executable)
 
     def get_inputs(self) -> list[Port]:
         """The `name`, `shape` and `type` of each input that has no default."""
@@ -106,6 +118,7 @@ class Model:
                 break
             except NeedsValues as needed:
                 self._fixed |= needed.names
+        self._last_run = executable
         if dtypes is None:
             return list(executable(*[arrays[name] for name in input_names]))
         results = executable(*[_dtypes.as_stored(arrays[name]) for name in input_names])

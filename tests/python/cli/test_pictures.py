@@ -12,6 +12,7 @@ import pytest
 import cinn
 from cinn import _picture
 from cinn.frontend import NetBuilder
+from onnx_models.making import parse
 
 
 class Picture(NamedTuple):
@@ -58,6 +59,17 @@ def test_boxes_have_ops_and_edges_have_types():
         ("kernel 0", "kernel 1"): ["float32[8, 64]"],
         ("kernel 1", "kernel 2"): ["float32[8, 64]"],
         ("kernel 2", "output 0"): ["int32[8, 64]"],
+    }
+
+
+def test_only_inputs_and_outputs_show_axes_of_extent_1():
+    b = NetBuilder("ones")
+    x = b.create_input("float32", [1, 11, 1, 21], "x")
+    picture = draw(b, y=b.sort(b.exp(x), 3, True))
+    assert picture.edges == {
+        ("input 0", "kernel 0"): ["float32[1, 11, 1, 21]"],
+        ("kernel 0", "kernel 1"): ["float32[11, 21]"],
+        ("kernel 1", "output 0"): ["float32[1, 11, 1, 21]"],
     }
 
 
@@ -152,3 +164,24 @@ def test_notebook_leaves_out_a_large_graph(operands, monkeypatch):
     monkeypatch.setattr(_picture, "_MAX_EDGES_IN_NOTEBOOK", 2)
     with pytest.warns(UserWarning, match="3 edges are too many"):
         assert compile_whole(cinn.frontend.Program.load("sub.cinn"))._repr_svg_() is None
+
+
+def test_onnx_model_draws_the_shapes_that_it_last_ran():
+    model = cinn.onnx.load(parse("(float[N] x) => (y) { y = Relu(x) }"))
+    assert model._repr_svg_() is None
+    for extent in (3, 5, 3):
+        model.run(None, {"x": np.ones(extent, np.float32)})
+        picture = read(model._repr_svg_())
+        assert list(picture.edges.values()) == [[f"float32[{extent}]"]] * 2
+        assert picture.nodes["output 0"] == ["y"]
+
+
+def test_static_onnx_model_draws_before_it_runs():
+    model = cinn.onnx.load(parse("(float[2, 3] x) => (y) { y = Relu(x) }"))
+    assert model._repr_svg_() == compile_whole(model.to_program())._repr_svg_()
+
+
+@pytest.mark.parametrize("node", ["Reshape(x, k)", "Add(x, k)"], ids=["needs values", "invalid"])
+def test_onnx_model_that_cannot_be_compiled_yet_draws_nothing(node):
+    model = cinn.onnx.load(parse(f"(float[2] x, int64[2] k) => (y) {{ y = {node} }}"))
+    assert model._repr_svg_() is None

@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -243,6 +244,19 @@ def test_threads_share_a_model(monkeypatch):
         results = list(pool.map(lambda shape: model.run(None, {"x": x, "shape": shape}), shapes))
     for shape, result in zip(shapes, results, strict=True):
         assert_close(result, [-x.reshape(shape)], atol=0)
+
+
+def test_threads_that_meet_a_shape_together_compile_it_once(monkeypatch):
+    model, programs, given = cinn.onnx.load(layer()), count_compilations(monkeypatch), feeds()
+    together = threading.Barrier(6)
+
+    def run(_):
+        together.wait()
+        check_layer(model, given)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(run, range(6)))
+    assert len(programs) == 1
 
 
 def test_weights_go_with_the_last_reference():
