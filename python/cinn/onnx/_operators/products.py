@@ -33,10 +33,10 @@ def matmul(x: Value, y: Value, transpose_x: bool = False, transpose_y: bool = Fa
     return reduce("sum", rows * columns, [-1], keep=False)
 
 
-def _gemm(op: Call, *inputs: Value | None) -> Value:
+def _gemm(op: Call, a: Value, b: Value, c: Value | None = None) -> Value:
     # In halves, a term could overflow or vanish before its factor brings it into range.
     is_scaled = op["alpha"] != 1 or op["beta"] not in (0, 1)
-    result: Value = (widened(_sum_of_terms) if is_scaled else _sum_of_terms)(op, *inputs)
+    result: Value = (widened(_sum_of_terms) if is_scaled else _sum_of_terms)(op, a, b, c)
     return result
 
 
