@@ -1,6 +1,8 @@
 #include "cinn/frontend/net_builder.h"
 
 #include <set>
+#include <string_view>
+#include <unordered_map>
 
 #include "cinn/autodiff/grad.h"
 #include "cinn/common/error.h"
@@ -21,6 +23,18 @@ bool HoldsExactly(DType dtype, Scalar value) {
   return survives && converted.ToDouble() == value.ToDouble();
 }
 
+std::string_view ContentsOf(const Tensor& tensor) {
+  return {static_cast<const char*>(tensor.data()), static_cast<size_t>(tensor.type().num_bytes())};
+}
+
+// Of the length and a few hundred bytes, so that large weights are not read whole.
+size_t Fingerprint(std::string_view contents) {
+  constexpr size_t kSampleBytes = 512;
+  const std::hash<std::string_view> hash;
+  return contents.size() + hash(contents.substr(0, kSampleBytes)) +
+         3 * hash(contents.substr(contents.size() / 2, kSampleBytes));
+}
+
 }  // namespace
 
 // What the copies of a NetBuilder share. Every ProgramBuilder that users can reach is one.
@@ -29,7 +43,17 @@ struct NetBuilder::Recorder : ProgramBuilder {
 
   int64_t NextStream() const { return streams.empty() ? 0 : *streams.rbegin() + 1; }
 
-  std::set<int64_t> streams;  // Of the random ops.
+  // An unrolled loop may record the same weights at each step. They are then held and packed once.
+  Tensor Intern(const Tensor& value) {
+    Tensor& known = constants.try_emplace(Fingerprint(ContentsOf(value)), value).first->second;
+    const bool is_same = known.type() == value.type() &&
+                         (known.data() == value.data() || ContentsOf(known) == ContentsOf(value));
+    if (!is_same) known = value;
+    return known;
+  }
+
+  std::set<int64_t> streams;                     // Of the random ops.
+  std::unordered_map<size_t, Tensor> constants;  // The latest with each fingerprint.
 };
 
 NetBuilder::NetBuilder(std::string name) : builder_(std::make_shared<Recorder>(std::move(name))) {
@@ -88,7 +112,8 @@ Variable NetBuilder::CreateInput(const Variable& variable) { return builder_->Ad
 
 Variable NetBuilder::Constant(const Tensor& value, const std::string& name) {
   const bool is_frozen = IsFrozen(TensorInternals::Memory(value));
-  return Record("constant", {}, {{"value", is_frozen ? value : value.Clone()}}, name);
+  return Record("constant", {}, {{"value", builder_->Intern(is_frozen ? value : value.Clone())}},
+                name);
 }
 
 Variable NetBuilder::Constant(Scalar value, const std::string& name) {

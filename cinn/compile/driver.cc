@@ -160,13 +160,14 @@ std::vector<Tensor> Evaluate(prim::Graph graph, const Backend& backend) {
   return values;
 }
 
-prim::Graph SplitOffConstants(prim::Graph& graph, const Scheduler& scheduler) {
+prim::Graph SplitFor(const Scheduler& scheduler, prim::Graph& graph) {
   return prim::SplitOffConstants(graph, std::bind_front(&Scheduler::PanelWidth, &scheduler));
 }
 
-// Gives `graph` the form in which it is compiled, but computes nothing.
+// Gives `graph` the form in which it is compiled, but computes nothing. The new literals have no
+// elements, so the graph can be fused but no longer simplified.
 void PretendToFold(prim::Graph& graph, const Scheduler& scheduler) {
-  const prim::Graph ahead = SplitOffConstants(graph, scheduler);
+  const prim::Graph ahead = SplitFor(scheduler, graph);
   std::vector<Tensor> blanks;
   blanks.reserve(ahead.outputs.size());
   for (const prim::NodeId id : ahead.outputs) {
@@ -180,7 +181,7 @@ void PretendToFold(prim::Graph& graph, const Scheduler& scheduler) {
 std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backend& backend) {
   ++compilations;
   prim::Simplify(graph);
-  prim::Graph ahead = SplitOffConstants(graph, backend.scheduler());
+  prim::Graph ahead = SplitFor(backend.scheduler(), graph);
   const auto evaluate = [&](prim::Graph missing) { return Evaluate(std::move(missing), backend); };
   prim::BindConstants(graph, ShareConstants(std::move(ahead), backend, evaluate));
   return CompileAsItIs(std::move(graph), backend);
@@ -203,6 +204,7 @@ std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_
   return std::move(out).str();
 }
 
+// Nothing is folded, since CINN's tests count the groups of ops on constants too.
 int64_t CountKernelGroups(prim::Graph graph, const Backend& backend) {
   prim::Simplify(graph);
   fusion::Advice advice = AdviceOf(backend.scheduler());

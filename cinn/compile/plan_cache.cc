@@ -13,16 +13,15 @@ constexpr size_t kMaxBytes = size_t{256} << 20;
 
 std::string KeyOf(const prim::Graph& graph, const Backend& backend) {
   std::string key = Cat(&backend, ";", Join(graph.inputs), ";", Join(graph.outputs), ";");
-  for (prim::Node node : graph.nodes) {
-    // Another program has the same weights at other addresses.
-    if (prim::IsLargeLiteral(node)) {
-      const Tensor data = std::get<prim::Literal>(node.kind).data;
-      node.kind = prim::Literal{Tensor::Borrow(node.type, nullptr)};
+  for (const prim::Node& node : graph.nodes) {
+    if (!prim::IsLargeLiteral(node)) {
       key += prim::StructuralKey(node);
-      key.append(static_cast<const char*>(data.data()), node.type.num_bytes());
-    } else {
-      key += prim::StructuralKey(node);
+      continue;
     }
+    // By its elements, since another program has the same weights at another address.
+    key += Cat("literal ", node.type, ";");
+    key.append(static_cast<const char*>(node.As<prim::Literal>()->data.data()),
+               node.type.num_bytes());
   }
   return key;
 }

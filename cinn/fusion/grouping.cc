@@ -21,6 +21,7 @@ constexpr double kLaunchCycles = 4000;
 constexpr double kTolerableLoss = 1.15;
 
 // A product that dwarfs its operands, as attention's scores do, is kept out of memory at some cost.
+constexpr int64_t kMinGrowth = 2;
 constexpr int64_t kVastGrowth = 16;
 constexpr double kTolerableLossToSaveMemory = 1.5;
 
@@ -185,7 +186,7 @@ class Grouper {
     const bool is_temporary = graph_.buffers[shared].role == Buffer::Role::kTemporary;
     if (is_temporary && growth >= kVastGrowth) return kTolerableLossToSaveMemory;
     // Along a chain of products, the losses would add up.
-    return second.has_contraction() && growth < 2 ? 1 : kTolerableLoss;
+    return second.has_contraction() && growth < kMinGrowth ? 1 : kTolerableLoss;
   }
 
   void TryMerge(int first, int second, BufferId shared) {

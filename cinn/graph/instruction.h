@@ -29,6 +29,7 @@ class Instruction {
   const std::vector<Variable>& outputs() const;
   const Attributes& attrs() const;
 
+  /// The elements of a tensor are shared with executables, and must not be written.
   /// @throws InvalidArgument if there is no such attribute.
   const Attribute& GetAttr(std::string_view key) const;
 

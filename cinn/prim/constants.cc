@@ -18,6 +18,10 @@ constexpr int64_t kFewElements = 1024;
 // orders, one of them for a gradient.
 constexpr int64_t kMaxGrowth = 8;
 
+// With few rows a product is bound by memory, unless its weights stay in the cache.
+constexpr int64_t kMinRowsToWiden = 8;
+constexpr int64_t kMaxBytesForOneRow = int64_t{2} << 20;
+
 // For each node, kVaries or the size of the literals that it depends on.
 struct Origins {
   explicit Origins(const Graph& graph)
@@ -33,12 +37,13 @@ struct Origins {
       elements[id] = is_literal ? node.type.num_elements() : 0;
       bytes[id] = is_literal ? node.type.num_bytes() : 0;
       all_bytes += bytes[id];
-      const auto combine = [&](int64_t a, int64_t b) {
-        return node.As<Concat>() != nullptr ? std::min(a + b, all_bytes) : std::max(a, b);
+      all_elements += elements[id];
+      const auto combine = [&](int64_t a, int64_t b, int64_t all) {
+        return node.As<Concat>() != nullptr ? std::min(a + b, all) : std::max(a, b);
       };
       for (const NodeId operand : node.operands) {
-        elements[id] = combine(elements[id], elements[operand]);
-        bytes[id] = combine(bytes[id], bytes[operand]);
+        elements[id] = combine(elements[id], elements[operand], all_elements);
+        bytes[id] = combine(bytes[id], bytes[operand], all_bytes);
       }
     }
   }
@@ -47,6 +52,7 @@ struct Origins {
 
   std::vector<int64_t> elements;
   std::vector<int64_t> bytes;
+  int64_t all_elements = 0;
   int64_t all_bytes = 0;
 };
 
@@ -93,13 +99,20 @@ class Splitter {
            (node.type.num_bytes() <= origins_.bytes[id] && TrySpending(node.type));
   }
 
+  bool IsWorthPacking(const Packing& packing, NodeId weights) const {
+    const TensorType& panels = packing.panels.type;
+    if (panels.num_elements() > origins_.elements[weights]) return false;
+    if (panels.num_bytes() > origins_.bytes[weights]) return packing.rows >= kMinRowsToWiden;
+    return packing.rows > 1 || panels.num_bytes() <= kMaxBytesForOneRow;
+  }
+
   std::optional<Packing> TryPacking(const Node& node) {
     if (node.As<Contract>() == nullptr) return std::nullopt;
     for (const int factor : {1, 0}) {
-      const int64_t given = origins_.elements[node.operands[factor]];
-      if (given <= 0) continue;
+      const NodeId weights = node.operands[factor];
+      if (origins_.bytes[weights] <= 0) continue;
       std::optional<Packing> packing = PlanPacking(whole_, node, factor, panel_width_);
-      if (!packing || packing->panels.type.num_elements() > given) continue;
+      if (!packing || !IsWorthPacking(*packing, weights)) continue;
       // The steps of a recurrence share one copy of their weights.
       const std::string key = StructuralKey(packing->panels);
       if (!panels_.contains(key) && !TrySpending(packing->panels.type)) continue;

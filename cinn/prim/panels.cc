@@ -12,12 +12,12 @@ bool MovesAlong(const View& view, int axis) {
                              [&](const Index& index) { return index.DependsOn(axis); });
 }
 
-// The axes of a contraction along which one factor moves, and whether it serves several rows.
+// The axes of a contraction along which one factor moves, and how many rows it serves.
 struct Roles {
   Axes kept;
   Axes reduced;
   int column = -1;  // The last of `kept` along which the other factor stands still.
-  bool has_rows = false;
+  int64_t rows = 1;
 };
 
 Roles RolesOf(const Shape& domain, const Axes& reduced, const View& own, const View& other) {
@@ -25,7 +25,7 @@ Roles RolesOf(const Shape& domain, const Axes& reduced, const View& own, const V
   for (int axis = 0; axis < domain.size(); ++axis) {
     const bool is_reduced = std::ranges::binary_search(reduced, axis);
     if (!MovesAlong(own, axis)) {
-      roles.has_rows = roles.has_rows || (!is_reduced && domain[axis] > 1);
+      if (!is_reduced) roles.rows *= domain[axis];
       continue;
     }
     (is_reduced ? roles.reduced : roles.kept).push_back(axis);
@@ -82,7 +82,7 @@ std::optional<Packing> PlanPacking(const Graph& graph, const Node& contraction, 
   if (own_view == nullptr || other_view == nullptr || own.type.rank() >= kMaxRank) return {};
   const Axes& reduced = *contraction.reduced_axes();
   const Roles roles = RolesOf(own.type.shape, reduced, *own_view, *other_view);
-  if (roles.column < 0 || !roles.has_rows) return {};
+  if (roles.column < 0) return {};
   const DType dtype = own.type.dtype;
   const int64_t width = panel_width(dtype, own.type.shape[roles.column], roles.reduced.size() > 1);
   if (width == 0) return {};
@@ -113,7 +113,8 @@ std::optional<Packing> PlanPacking(const Graph& graph, const Node& contraction, 
                 {dtype, domain},
                 other.operands,
                 other.origin},
-      .contraction = {sums, {contraction.type.dtype, kept}, {}, origin}};
+      .contraction = {sums, {contraction.type.dtype, kept}, {}, origin},
+      .rows = roles.rows};
 }
 
 }  // namespace cinn::prim

@@ -19,10 +19,11 @@ struct Packing {
   Node packed;       // The factor, as a view of those. It has no operand yet.
   Node other;        // The other factor.
   Node contraction;  // Of `other` and `packed`. It has no operands yet.
+  int64_t rows;      // How many times each element of the panels is used.
 };
 
-// None if the factor has no columns, or serves only one row. The panels do not depend on the
-// number of rows, so programs that differ in their batch can share them.
+// None if the factor has no columns, or the target has no panels for them. The panels do not depend
+// on the number of rows, so programs that differ in their batch can share them.
 std::optional<Packing> PlanPacking(const Graph& graph, const Node& contraction, int factor,
                                    const PanelWidth& panel_width);
 

@@ -131,8 +131,9 @@ Tensor ReadConstantArray(py::handle array, std::optional<DType> dtype) {
   if (type.dtype == kUInt16 && dtype == kBFloat16) type.dtype = kBFloat16;
   Tensor given(type, FrozenMemoryOf(array));
   if (given.data() == nullptr) {
-    given = Freeze(Tensor(type));
-    CopyFromArray(array, "constant: argument", "value", given);
+    const Tensor copy(type);
+    CopyFromArray(array, "constant: argument", "value", copy);
+    given = Freeze(copy);
   }
   if (!dtype || dtype == type.dtype) return given;
 

@@ -112,13 +112,14 @@ TEST(DriverTest, PlansShareWhatTheyFoldFromOneTensor) {
 }
 
 TEST(DriverTest, WeightsThatAreOnePanelAlreadyAreReadInPlace) {
-  const Tensor weights = test::Iota({400, 7});
+  const auto backend = MakeHostBackend({.vector_bytes = 16});
+  const Tensor weights = test::Iota({400, 8});
   prim::Builder b;
-  const Shape domain = {5, 7, 400};
+  const Shape domain = {5, 8, 400};
   const Value x = b.Broadcast(b.Input({kFloat32, {5, 400}}), domain, {0, 2});
   const Value product = b.Contract(x, b.Broadcast(b.Literal(weights), domain, {2, 1}), {2});
 
-  const auto plan = CompileGraph(std::move(b).Finish({product}), HostBackend());
+  const auto plan = CompileGraph(std::move(b).Finish({product}), *backend);
   ASSERT_THAT(plan->constants, testing::SizeIs(1));
   EXPECT_EQ(plan->constants[0].data(), weights.data());
 }

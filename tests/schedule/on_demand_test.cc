@@ -5,6 +5,7 @@
 #include "cinn/compile/driver.h"
 #include "cinn/frontend/net_builder.h"
 #include "cinn/ops/decompose.h"
+#include "cinn/schedule/cpu/cpu_info.h"
 
 namespace cinn {
 namespace {

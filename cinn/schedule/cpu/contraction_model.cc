@@ -278,9 +278,9 @@ class Option {
     const double fetching = FetchCycles(scalars_, vectors_);
     if (tile_.packs_scalars) return packing + fetching;
     // No prefetcher follows a few columns down a panel, or a window from channel to channel.
-    const bool is_panel = scalars_.is_constant && DepthPitchBytes(scalars_) > kCacheLineBytes;
+    const bool is_strided = scalars_.is_constant && DepthPitchBytes(scalars_) > kCacheLineBytes;
     const bool is_window = contraction_.reduced.size() > 1;
-    return loss + (is_panel || is_window ? 1 : kUnhiddenShare) * fetching;
+    return loss + (is_strided || is_window ? 1 : kUnhiddenShare) * fetching;
   }
 
   // Whether the sums could be written out through transpositions.
@@ -362,16 +362,20 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
 }
 
 int64_t PanelWidth(DType dtype, int64_t columns, bool has_taps, const CpuInfo& cpu) {
-  constexpr int kVectorsInManyRegisters[] = {4, 3, 5, 2};
-  constexpr int kVectorsInFewRegisters[] = {2, 3};
-  std::span<const int> choices = kVectorsInFewRegisters;
+  constexpr int kWideTiles[] = {4, 3, 5, 2};
+  constexpr int kNarrowTiles[] = {2, 3};
+  std::span<const int> choices = kNarrowTiles;
   // A filter's taps take registers of their own.
-  if (cpu.vector_registers > 16 && !has_taps) choices = kVectorsInManyRegisters;
+  if (cpu.vector_registers > 16 && !has_taps) choices = kWideTiles;
   for (const int vectors : choices) {
     const int64_t width = int64_t{vectors} * cpu.vector_bytes / SizeOf(dtype);
     if (columns % width == 0) return width;
   }
-  return columns;
+  // One panel of all the columns helps only if a tile spans it, and fills most of its lanes.
+  const int64_t lanes = cpu.vector_bytes / SizeOf(dtype);
+  const bool is_one_tile =
+      columns <= kMaxVectors * lanes && 3 * columns >= 2 * RoundUp(columns, lanes);
+  return is_one_tile || has_taps ? columns : 0;
 }
 
 double ArithmeticCycles(const fusion::Kernel& kernel, const fusion::Stage& stage,

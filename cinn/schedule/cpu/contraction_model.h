@@ -16,7 +16,7 @@ struct Factor {
   int value;                             // Its position in the stage.
   std::optional<fusion::Access> source;  // The largest of the loads that it depends on.
   bool is_source = false;                // Nothing is computed from that load.
-  bool is_constant = false;              // Its source is, and so starts at a cache line.
+  bool is_constant = false;              // Its source is, and so is likely to be aligned.
   int cost = 0;
   int64_t source_bytes = 0;
   std::vector<fusion::Axis> axes;  // The kept axes along which only this factor varies.
@@ -68,7 +68,7 @@ struct RegisterTile {
 std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
                                                const TaskExtents& task, const CpuInfo& cpu);
 
-// A divisor of `columns` that makes a good width for a register tile, or else all of them.
+// A divisor of `columns` that makes a good width for a register tile; 0 if none does.
 int64_t PanelWidth(DType dtype, int64_t columns, bool has_taps, const CpuInfo& cpu);
 
 // The least that the arithmetic of all tasks can take.

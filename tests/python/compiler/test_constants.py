@@ -108,6 +108,20 @@ def test_a_product_reads_constant_weights_without_packing_them():
     assert "pack" not in schedule(lambda b, x: b.matmul(x, b.constant(w), False, True), x)
 
 
+def test_one_array_recorded_twice_is_one_constant():
+    nearly = W.copy()
+    nearly[77, 5] += 1
+
+    def program(b, x):
+        first, second, third = (b.matmul(x, b.constant(w)) for w in (W, W.copy(), nearly))
+        return b.add(b.add(first, second), third)
+
+    x = whole_numbers("float32", [9, 128])
+    check(program, x, tolerance=EQUAL)
+    built, signature = record(program, x)
+    assert cinn.explain(built, **signature, stage="primitives").count("= contract") == 2
+
+
 def test_a_value_far_larger_than_its_constants_is_not_stored():
     """It would take 4 TB."""
     side = whole_numbers("float32", [2**20])
