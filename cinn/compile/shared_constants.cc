@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "cinn/common/text.h"
 #include "cinn/runtime/device.h"

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "backends/llvm/host_backend.h"
+#include "cinn/compile/backend.h"
 #include "cinn/compile/driver.h"
 #include "cinn/frontend/net_builder.h"
 #include "cinn/ops/decompose.h"
