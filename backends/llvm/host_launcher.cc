@@ -14,9 +14,6 @@
 namespace cinn::llvm_backend {
 namespace {
 
-// Less work than this does not repay waking another thread.
-constexpr double kMinCyclesPerThread = 12000;
-
 constexpr int64_t kMaxStackBytes = int64_t{32} << 10;
 
 class HostLauncher final : public Launcher {

@@ -189,10 +189,8 @@ std::pair<Axis, Axis> CutIntoPieces(Kernel& kernel, std::span<Stage> stages, con
 }
 
 bool CanMoveInward(const Kernel& kernel, int id) {
-  return std::ranges::none_of(kernel.stages, [&](const Stage& stage) {
-    return std::ranges::any_of(stage.loops(),
-                               [&](const Axis& loop) { return loop.count.DependsOn(id); });
-  });
+  return std::ranges::none_of(kernel.stages,
+                              [&](const Stage& stage) { return stage.HasCountThatDependsOn(id); });
 }
 
 void MoveInward(Kernel& kernel, int id) {

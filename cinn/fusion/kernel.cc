@@ -80,11 +80,7 @@ std::span<const int> Value::operands() const { return OperandsOf<const int>(kind
 
 std::span<int> Value::operands() { return OperandsOf<int>(kind); }
 
-std::vector<Axis> Stage::loops() const {
-  std::vector<Axis> all = inner;
-  all.insert(all.end(), reduced.begin(), reduced.end());
-  return all;
-}
+std::vector<Axis> Stage::loops() const { return Joined(inner, reduced); }
 
 std::vector<Access> Stage::loads() const {
   std::vector<Access> all;
@@ -132,6 +128,10 @@ std::vector<bool> Stage::VaryingValues(int axis) const {
   return varies;
 }
 
+bool Stage::HasCountThatDependsOn(int axis) const {
+  return std::ranges::any_of(loops(), [&](const Axis& loop) { return loop.count.DependsOn(axis); });
+}
+
 int Stage::num_conditions() const {
   return static_cast<int>(std::ranges::count_if(
       values, [](const Value& value) { return std::holds_alternative<Condition>(value.kind); }));
@@ -156,6 +156,18 @@ int Stage::Intern(Value value) {
   const auto position = static_cast<int>(found - values.begin());
   if (position == values.size()) values.push_back(std::move(value));
   return position;
+}
+
+std::vector<int> Stage::InternAll(std::vector<Value> others) {
+  std::vector<int> positions;
+  positions.reserve(others.size());
+  for (Value& value : others) {
+    for (int& operand : value.operands()) operand = positions[operand];
+    const auto* load = std::get_if<Access>(&value.kind);
+    const Result* stored = load != nullptr ? ResultIn(load->buffer) : nullptr;
+    positions.push_back(stored != nullptr ? stored->value : Intern(std::move(value)));
+  }
+  return positions;
 }
 
 void Stage::ForEachAccess(const std::function<void(Access&)>& visit) {
@@ -234,6 +246,16 @@ Index PointNumber(std::span<const Axis> axes) {
   Index number;
   for (const Axis& axis : axes) number = number * axis.extent + axis.variable();
   return number;
+}
+
+std::vector<Axis> Joined(std::vector<Axis> axes, const std::vector<Axis>& more) {
+  axes.insert(axes.end(), more.begin(), more.end());
+  return axes;
+}
+
+std::vector<Axis> Without(std::vector<Axis> axes, int id) {
+  std::erase_if(axes, [&](const Axis& axis) { return axis.id == id; });
+  return axes;
 }
 
 const Axis* FindAxis(std::span<const Axis> axes, int id) {

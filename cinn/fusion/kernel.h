@@ -128,12 +128,17 @@ struct Stage {
   bool Varies(int value, int axis) const;
   // The same for every value.
   std::vector<bool> VaryingValues(int axis) const;
+  // If so, `axis` must stay outside the loop that has that count.
+  bool HasCountThatDependsOn(int axis) const;
   int num_conditions() const;
   // About how many instructions one point takes.
   int cost() const;
 
   // Returns the position of `value`, which is appended unless the stage has it already.
   int Intern(Value value);
+  // The same for all the values of another stage. A load from one of this stage's results becomes
+  // the value that is stored there.
+  std::vector<int> InternAll(std::vector<Value> others);
 
   // Also visits the faults of index checks.
   void ForEachAccess(const std::function<void(Access&)>& visit);
@@ -173,6 +178,8 @@ int64_t PointsTouched(const TypedAccess& access, std::span<const Axis> axes);
 // Counts the points in row-major order.
 Index PointNumber(std::span<const Axis> axes);
 const Axis* FindAxis(std::span<const Axis> axes, int id);
+std::vector<Axis> Joined(std::vector<Axis> axes, const std::vector<Axis>& more);
+std::vector<Axis> Without(std::vector<Axis> axes, int id);
 
 std::ostream& operator<<(std::ostream& out, const Kernel& kernel);
 

@@ -60,13 +60,7 @@ bool TryAbsorb(Stage& host, const Stage& stage) {
     host.reduced = guest.reduced;
     host.is_ordered = guest.is_ordered;
   }
-  std::vector<int> positions;
-  for (Value& value : guest.values) {
-    for (int& operand : value.operands()) operand = positions[operand];
-    const auto* load = std::get_if<Access>(&value.kind);
-    const Result* forwarded = load != nullptr ? host.ResultIn(load->buffer) : nullptr;
-    positions.push_back(forwarded != nullptr ? forwarded->value : host.Intern(std::move(value)));
-  }
+  const std::vector<int> positions = host.InternAll(std::move(guest.values));
   for (Result& result : guest.results) {
     result.value = positions[result.value];
     host.results.push_back(std::move(result));

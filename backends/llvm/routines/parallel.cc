@@ -9,9 +9,6 @@
 namespace cinn::llvm_backend {
 namespace {
 
-// Less work than this does not repay waking another thread.
-constexpr double kMinCyclesPerThread = 12000;
-
 struct GuardedJob {
   const ParallelJob& job;
   mutable std::atomic<bool> has_failed = false;

@@ -7,6 +7,9 @@
 
 namespace cinn::llvm_backend {
 
+// Less work than this does not repay waking another thread.
+inline constexpr double kMinCyclesPerThread = 12000;
+
 // How many threads `tasks` tasks repay, if they take about `cycles` in all. At least 1. It follows
 // NumThreads(), so ask once in each launch, and let no result depend on it.
 int ThreadsFor(int64_t tasks, double cycles);

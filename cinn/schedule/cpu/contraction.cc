@@ -6,10 +6,10 @@
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
 #include "cinn/fusion/cone.h"
+#include "cinn/schedule/cpu/contraction_depth.h"
 #include "cinn/schedule/cpu/contraction_model.h"
 #include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/tile_reuse.h"
-#include "cinn/schedule/cpu/vectorize.h"
 
 namespace cinn::schedule {
 namespace {
@@ -18,75 +18,21 @@ using fusion::Access;
 using fusion::Axis;
 using fusion::ClosedKernel;
 using fusion::FindAxis;
+using fusion::Joined;
 using fusion::NumPoints;
 using fusion::PointNumber;
 using fusion::Stage;
+using fusion::Without;
 
-constexpr int64_t kPrefetchedElements = 1024;
 // More tiles than this wait for a block's first read for too small a share of their time.
 constexpr int64_t kMaxTilesToLookAhead = 128;
 constexpr int64_t kMinTilesToHoldVectors = 4;
-
-// The length of equal pieces of at most `longest`, and a divisor if one comes close. Only one piece
-// in all may be shorter, so it must divide an axis that is itself a piece.
-int64_t PieceLength(const Axis& axis, int64_t longest) {
-  int64_t divisor = longest;
-  while (axis.extent % divisor != 0) --divisor;
-  if (axis.count == axis.extent && 3 * divisor < 2 * longest) {
-    const int64_t length = CeilDiv(axis.extent, CeilDiv(axis.extent, longest));
-    return std::min(longest, length > kMaxBlockSide ? RoundUp(length, kMaxBlockSide) : length);
-  }
-  return divisor;
-}
-
-// Lowering takes the ends of a count's range for its two values. After a second cut, the range
-// would also cover pieces that do not exist.
-Index AtLeast(const Index& count, int64_t shortest) { return Min(count * -1, -shortest) * -1; }
-
-// Cuts the reduced axis at `position` into pieces, and puts the axis that counts them before it.
-void CutAxis(ClosedKernel& kernel, Stage& stage, size_t position, int64_t length) {
-  const std::vector<Axis> before = stage.reduced;
-  const Axis& cut = before[position];
-  auto [pieces, within] = fusion::CutIntoPieces(kernel, {&stage, 1}, cut, length);
-  for (size_t other = 0; other < before.size(); ++other) {
-    Index& count = stage.reduced[other].count;
-    count = AtLeast(count, before[other].count.range().min);
-  }
-  pieces.count = (cut.count + length - 1) / length;
-  within.count = AtLeast(Min(cut.count - pieces.variable() * length, length),
-                         (cut.count.range().min - 1) % length + 1);
-  stage.reduced[position] = within;
-  stage.reduced.insert(stage.reduced.begin() + static_cast<ptrdiff_t>(position), pieces);
-}
-
-// Returns the position from which the reduced axes make at most `room` terms. It cuts an axis if
-// that comes closer, but none of the last `kept`.
-size_t TakeDepth(ClosedKernel& kernel, Stage& stage, int64_t room, size_t kept) {
-  size_t first = stage.reduced.size() - kept;
-  room /= NumPoints(std::span(stage.reduced).last(kept));
-  while (first > 0 && stage.reduced[first - 1].extent <= room)
-    room /= stage.reduced[--first].extent;
-  if (first == 0 || room == 0) return first;
-  const int64_t length = PieceLength(stage.reduced[first - 1], room);
-  if (length > 1 || first == stage.reduced.size()) CutAxis(kernel, stage, first - 1, length);
-  return first;
-}
 
 int DepthUnroll(const Axis& axis) {
   for (const int unroll : {2, 3}) {
     if (axis.extent % unroll == 0 && axis.count.range().min % unroll == 0) return unroll;
   }
   return 1;
-}
-
-std::vector<Axis> Joined(std::vector<Axis> axes, const std::vector<Axis>& more) {
-  axes.insert(axes.end(), more.begin(), more.end());
-  return axes;
-}
-
-std::vector<Axis> Without(std::vector<Axis> axes, int id) {
-  std::erase_if(axes, [&](const Axis& axis) { return axis.id == id; });
-  return axes;
 }
 
 class Planner {
@@ -164,7 +110,7 @@ class Planner {
 
   bool HasDistantSums() const {
     const Access& sums = stage_.results.front().destination;
-    return tile_.stores_directly && BytesOf(sums) > cpu_.l2_bytes / 2;
+    return tile_.stores_directly && BytesOf(kernel_.buffers[sums.buffer]) > cpu_.l2_bytes / 2;
   }
 
   // Its short runs revisit the sums often, and pay only if many rows use the vectors.
@@ -202,8 +148,8 @@ class Planner {
       return;
     }
     plan_.scalars = AddPaddedTile(value.dtype, plan_.rows, stage_.reduced);
-    plan_.pack_scalars = MakeCopy(fusion::ConeOf(stage_, factor.value),
-                                  Joined(plan_.rows, stage_.reduced), plan_.scalars);
+    plan_.pack_scalars = MakeCopy(kernel_, fusion::ConeOf(stage_, factor.value),
+                                  Joined(plan_.rows, stage_.reduced), plan_.scalars, cpu_);
   }
 
   // The tile is a panel for each register tile's columns, which is read from start to end.
@@ -220,8 +166,8 @@ class Planner {
     plan_.vectors = AddTile(value.dtype, CeilDiv(column.extent, width) * panel,
                             column.variable() / width * panel +
                                 PointNumber(stage_.reduced) * width + column.variable() % width);
-    plan_.pack_vectors = MakeCopy(fusion::ConeOf(stage_, factor.value),
-                                  Joined(stage_.reduced, {column}), plan_.vectors);
+    plan_.pack_vectors = MakeCopy(kernel_, fusion::ConeOf(stage_, factor.value),
+                                  Joined(stage_.reduced, {column}), plan_.vectors, cpu_);
     StageSchedule& packing = plan_.pack_vectors->schedule;
     if (packing.vector_axis == column.id && packing.lanes == tile_.lanes)
       packing.unroll = tile_.vectors;
@@ -272,63 +218,8 @@ class Planner {
     const Axis& column = *FindAxis(plan_.columns, tile_.column_axis);
     const std::vector<Axis> others = Joined(Without(plan_.columns, column.id), plan_.rows);
     plan_.sums = AddPaddedTile(dtype, others, {column});
-    plan_.write_out =
-        MakeCopy({.values = {{plan_.sums, dtype}}}, Joined(others, {column}), result.destination);
-  }
-
-  // Stores the last value of `stage` at all points of `axes`.
-  Copy MakeCopy(Stage stage, std::vector<Axis> axes, const Access& destination) {
-    stage.inner = std::move(axes);
-    const int value = static_cast<int>(stage.values.size() - 1);
-    stage.results = {{value, destination, kernel_.buffers[destination.buffer].dtype}};
-    fusion::JoinContiguousLoops(kernel_, stage);
-    std::vector<Access> loads = stage.loads();
-    const auto source =
-        std::ranges::max_element(loads, {}, [&](const Access& load) { return BytesOf(load); });
-    std::optional<StageSchedule> schedule;
-    if (source != loads.end()) schedule = Transpose(stage, source->offset);
-    if (!schedule) schedule = Vectorize(stage, kernel_.next_axis++, cpu_).schedule;
-    PrefetchLaterRows(stage, *schedule);
-    return {std::move(stage), *schedule};
-  }
-
-  int64_t BytesOf(const Access& access) const {
-    return schedule::BytesOf(kernel_.buffers[access.buffer]);
-  }
-
-  // A block's rows are too short for the hardware's prefetchers.
-  void PrefetchLaterRows(const Stage& stage, StageSchedule& schedule) const {
-    if (stage.inner.size() < 2 || schedule.vector_axis != stage.inner.back().id) return;
-    const bool transposes = schedule.pattern == StageSchedule::Pattern::kTranspose;
-    const Axis& along = stage.inner.end()[transposes ? -2 : -1];
-    const Axis& rows = stage.inner.end()[transposes ? -1 : -2];
-    const int64_t ahead = transposes ? schedule.lanes : CeilDiv(kPrefetchedElements, along.extent);
-    for (const Access& load : stage.loads()) {
-      if (kernel_.IsTile(load.buffer) || BytesOf(load) <= cpu_.l2_bytes / 2) continue;
-      if (load.offset.Stride(along.id) != 1) continue;
-      schedule.prefetches.push_back(
-          {load.buffer, load.offset + load.offset.Stride(rows.id) * ahead});
-    }
-  }
-
-  // If the copy is contiguous along different loops on its two sides, moves those last.
-  std::optional<StageSchedule> Transpose(Stage& stage, const Index& read) const {
-    const Index& written = stage.results.front().destination.offset;
-    const auto along = std::ranges::find_if(
-        stage.inner, [&](const Axis& axis) { return read.Stride(axis.id) == 1; });
-    // The columns of panels are contiguous, but not linear.
-    const auto across = std::ranges::find_if(stage.inner, [&](const Axis& axis) {
-      return written.Stride(axis.id) == 1 || !written.IsLinearIn(axis.id);
-    });
-    if (along == stage.inner.end() || across == stage.inner.end() || along == across ||
-        std::min(along->extent, across->extent) < kMinTransposedExtent) {
-      return std::nullopt;
-    }
-    const std::vector<Axis> last = {*along, *across};
-    stage.inner = Joined(Without(Without(stage.inner, last[0].id), last[1].id), last);
-    const int side = std::min(kMaxBlockSide, cpu_.vector_bytes / SizeOf(stage.values.back().dtype));
-    return StageSchedule{
-        .pattern = StageSchedule::Pattern::kTranspose, .vector_axis = last[1].id, .lanes = side};
+    plan_.write_out = MakeCopy(kernel_, {.values = {{plan_.sums, dtype}}}, Joined(others, {column}),
+                               result.destination, cpu_);
   }
 
   ClosedKernel& kernel_;

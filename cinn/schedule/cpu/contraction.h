@@ -12,15 +12,10 @@
 // With `holds_vectors`, the runs and then the rows are inside the loop over a tile's vectors.
 #pragma once
 
+#include "cinn/schedule/cpu/contraction_copies.h"
 #include "cinn/schedule/cpu/schedule.h"
 
 namespace cinn::schedule {
-
-// A stage that copies to or from a tile. It runs inside the loops that enclose it above.
-struct Copy {
-  fusion::Stage stage;
-  StageSchedule schedule;
-};
 
 struct ContractionSchedule {
   std::vector<fusion::Axis> batch;

@@ -35,13 +35,7 @@ std::vector<int> WriteTerm(Stage stage, int64_t number, Stage& written) {
     stage.ForEachIndex([&](Index& index) { index = index.Substitute(axis->id, coordinate); });
     number /= axis->extent;
   }
-  std::vector<int> positions;
-  positions.reserve(stage.values.size());
-  for (fusion::Value& value : stage.values) {
-    for (int& operand : value.operands()) operand = positions[operand];
-    positions.push_back(written.Intern(std::move(value)));
-  }
-  return positions;
+  return written.InternAll(std::move(stage.values));
 }
 
 Stage WriteOut(const Stage& stage) {

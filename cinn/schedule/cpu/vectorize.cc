@@ -245,11 +245,7 @@ class Search {
   }
 
  private:
-  // Such a loop must stay outside the one whose pieces it counts.
-  bool DecidesACount(const Axis& axis) const {
-    return std::ranges::any_of(stage_.loops(),
-                               [&](const Axis& loop) { return loop.count.DependsOn(axis.id); });
-  }
+  bool DecidesACount(const Axis& axis) const { return stage_.HasCountThatDependsOn(axis.id); }
 
   bool IsRowOf(const Axis& major, const Axis& minor) const {
     return std::ranges::any_of(stage_.accesses(), [&](const fusion::Access& access) {
