@@ -2,10 +2,10 @@
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/TargetParser/Host.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "cinn/common/error.h"
 #include "cinn/common/text.h"
@@ -48,12 +48,23 @@ int MinMaskedBytes(int vector_bytes) {
   return vector_bytes == 32 ? 4 : vector_bytes;
 }
 
-// The C library reports 0 for a cache that it knows nothing of.
-void ReadCacheSize(int name, int64_t& bytes) {
-  if (const int64_t size = sysconf(name); size > 0) bytes = size;
-}
-
 }  // namespace
+
+void ReadCacheSizes(const std::string& folder, schedule::CpuInfo& info) {
+  for (int index = 0;; ++index) {
+    const auto open = [&](std::string_view name) {
+      return std::ifstream(Cat(folder, "/index", index, "/", name));
+    };
+    int level = 0;
+    std::string type;
+    int64_t kibibytes = 0;
+    if (!(open("level") >> level) || !(open("type") >> type)) return;
+    if (type == "Instruction" || !(open("size") >> kibibytes) || kibibytes <= 0) continue;
+    if (level == 1) info.l1_bytes = kibibytes << 10;
+    if (level == 2) info.l2_bytes = kibibytes << 10;
+    if (level == 3) info.last_level_bytes = kibibytes << 10;
+  }
+}
 
 HostCpu DetectHostCpu() {
   const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
@@ -90,9 +101,8 @@ HostCpu DetectHostCpu() {
   const llvm::StringRef core = llvm::sys::getHostCPUName();
   cpu.info.has_fast_streaming_stores =
       core != "skylake-avx512" && core != "cascadelake" && core != "cooperlake";
-  ReadCacheSize(_SC_LEVEL1_DCACHE_SIZE, cpu.info.l1_bytes);
-  ReadCacheSize(_SC_LEVEL2_CACHE_SIZE, cpu.info.l2_bytes);
-  ReadCacheSize(_SC_LEVEL3_CACHE_SIZE, cpu.info.last_level_bytes);
+  // sysconf adds up all the last-level caches of an AMD package, of which a core can use only one.
+  ReadCacheSizes("/sys/devices/system/cpu/cpu0/cache", cpu.info);
   return cpu;
 }
 

@@ -19,4 +19,7 @@ struct HostCpu {
 // that this machine cannot run.
 HostCpu DetectHostCpu();
 
+// From the folder in which Linux describes a core's caches. A size that it lacks stays as it is.
+void ReadCacheSizes(const std::string& folder, schedule::CpuInfo& info);
+
 }  // namespace cinn::llvm_backend
