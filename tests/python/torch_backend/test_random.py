@@ -24,6 +24,7 @@ def assert_rate(events, chance):
 def test_dropout_draws_anew_and_follows_pytorch_s_seed_alone():
     through, x = compiled(lambda x: (F.dropout(x, 0.25), F.dropout(x, 0.25))), torch.ones(COUNT)
     torch.manual_seed(5)
+    cinn.runtime.clear_seed()
     (first, beside), (later, _) = through(x), through(x)
     assert first.unique().tolist() == pytest.approx([0, 4 / 3])
     assert_rate(first == 0, 0.25)
