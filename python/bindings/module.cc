@@ -75,11 +75,12 @@ PYBIND11_MODULE(_core, module) {
       py::arg("array"), "A read-only copy, which `NetBuilder.constant` shares instead of copying.");
   module.def(
       "_panel_width",
-      [](cinn::DType dtype, int64_t columns, const cinn::Target& target) {
-        return cinn::ListingBackendFor(target).scheduler().PanelWidth(dtype, columns, false);
+      [](cinn::DType dtype, int64_t columns, bool has_taps, const cinn::Target& target) {
+        return cinn::ListingBackendFor(target).scheduler().PanelWidth(dtype, columns, has_taps);
       },
       "A product reads constant [K, N] weights that are stored as [N / width, K, width] without "
-      "a packed copy. The width is 0 if the target packs nothing.");
+      "a packed copy. A filter has taps if its K terms lie along several axes. The width is 0 if "
+      "the target packs nothing.");
   module.def("_random_seed", cinn::RandomSeed);
   module.def("_set_random_seed", cinn::SetRandomSeed, py::arg("seed"));
   module.def("_pin_random_key", cinn::PinRandomKey, py::arg("key") = py::none());

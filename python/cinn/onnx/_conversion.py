@@ -14,7 +14,7 @@ from cinn.onnx._graph import Graph, Node
 from cinn.onnx._library import onnx
 from cinn.onnx._operators import CONVERTERS
 from cinn.onnx._operators.call import Call, Item
-from cinn.onnx._panels import matrix_of
+from cinn.onnx._panels import stored_weights
 from cinn.onnx._parsing import Parser
 from cinn.onnx._schemas import NEWEST_OPSET, definition_of, schema_of
 from cinn.onnx._values import Recorder, Shape, Value
@@ -66,7 +66,7 @@ def _run_graph(
     recorder: Recorder, graph: Graph, given: Mapping[str, Item | None], outer: Scope
 ) -> Scope:
     constants = {name: recorder.constant(array) for name, array in graph.constants.items()}
-    constants |= {name: matrix_of(recorder, panels) for name, panels in graph.panels.items()}
+    constants |= stored_weights(recorder, graph)
     scope = outer.new_child({**constants, **given})
     for node in graph.nodes:
         try:

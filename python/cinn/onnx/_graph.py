@@ -51,10 +51,12 @@ class Graph:
     constants: dict[str, Array]
     # Further constants: matrices [K, N] that are stored as [N / width, K, width].
     panels: dict[str, Array] = field(default_factory=dict)
+    # And filters [N, ...] that are stored as [N / width, ..., width].
+    filters: dict[str, Array] = field(default_factory=dict)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        for arrays in (self.constants, self.panels):
+        vars(self).update({"filters": {}, **state})
+        for arrays in (self.constants, self.panels, self.filters):
             for name, array in arrays.items():
                 arrays[name] = freeze(array)
 

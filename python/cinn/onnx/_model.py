@@ -18,7 +18,6 @@ from cinn.onnx._feeds import Feed
 from cinn.onnx._graph import Graph, Port
 from cinn.onnx._library import onnx
 from cinn.onnx._memo import memoize
-from cinn.onnx._panels import store_as_panels
 from cinn.onnx._reading import read_model
 from cinn.onnx._values import MAX_FIXED_ELEMENTS, NeedsValues
 
@@ -47,9 +46,7 @@ class Model:
         target: Target | str = "host",
     ) -> None:
         resolved = copy.copy(_compiler._to_target(target))
-        graph = read_model(path_or_model)
-        store_as_panels(graph, resolved)
-        self._start(graph, resolved)
+        self._start(read_model(path_or_model, resolved), resolved)
 
     def __getstate__(self) -> tuple[Graph, str]:
         is_gpu = self._target.arch == Target.Arch.NVGPU

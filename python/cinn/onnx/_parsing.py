@@ -178,7 +178,9 @@ class Parser:
         return None  # No operator that is supported has another kind.
 
     def _tensor(self, tensor: onnx.TensorProto) -> Array:
-        return read_tensor(tensor, self._folder) if self.accepts(tensor.data_type) else np.empty(0)
+        if not self.accepts(tensor.data_type):
+            return np.empty(0)
+        return freeze(read_tensor(tensor, self._folder))
 
     def _constant(self, node: Node) -> Array:
         if len(node.attributes) != 1:
@@ -210,10 +212,11 @@ def read_tensor(
                 raise ValueError("its data is in another file, so load the model by its path")
         elif raw_data is not None:
             if dtype not in _dtypes.NARROW:
-                return freeze(raw_data.view(dtype).reshape(tensor.dims))
+                return raw_data.view(dtype).reshape(tensor.dims)
             tensor.raw_data = raw_data.tobytes()  # Packed, several elements to a byte.
         # It refuses a location that leads out of the folder, and a range that leaves the file.
-        return freeze(onnx.numpy_helper.to_array(tensor, folder))
+        array: Array = onnx.numpy_helper.to_array(tensor, folder)
+        return array
     except (ValueError, OverflowError, onnx.checker.ValidationError) as error:
         raise ValueError(f"tensor {tensor.name!r}: {error}") from None
 

@@ -6,24 +6,26 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from cinn._arguments import describe
+from cinn._core import Target
 from cinn.onnx import _wire
 from cinn.onnx._graph import Graph
 from cinn.onnx._library import DecodeError, onnx
+from cinn.onnx._panels import WeightStore
 from cinn.onnx._parsing import Parser, read_tensor
 
 
-def read_model(source: str | os.PathLike[str] | bytes | onnx.ModelProto) -> Graph:
+def read_model(source: str | os.PathLike[str] | bytes | onnx.ModelProto, target: Target) -> Graph:
     label = "the model"
     try:
         if isinstance(source, onnx.ModelProto):
-            return _read_message(source)
+            return _read_message(source, target)
         if isinstance(source, bytes):
-            return _read_file(io.BytesIO(source), folder=None)
+            return _read_file(io.BytesIO(source), target, folder=None)
         if isinstance(source, str | os.PathLike):
             path = os.fsdecode(source)
             label = repr(path)
             with open(path, "rb") as file:
-                return _read_file(file, os.path.dirname(os.path.abspath(path)))
+                return _read_file(file, target, os.path.dirname(os.path.abspath(path)))
     except (DecodeError, ValueError, onnx.checker.ValidationError) as error:
         raise ValueError(f"{label} is not valid ONNX: {str(error).strip()}") from None
     raise TypeError(
@@ -31,14 +33,15 @@ def read_model(source: str | os.PathLike[str] | bytes | onnx.ModelProto) -> Grap
     )
 
 
-def _read_message(model: onnx.ModelProto) -> Graph:
+def _read_message(model: onnx.ModelProto, target: Target) -> Graph:
     graph = _read_structure(model, model.graph.initializer, folder=None)
+    store = WeightStore(graph, target)
     for tensor in model.graph.initializer:
-        graph.constants[tensor.name] = read_tensor(tensor, folder=None)
+        store.add(tensor.name, read_tensor(tensor, folder=None))
     return graph
 
 
-def _read_file(file: io.BufferedIOBase, folder: str | None) -> Graph:
+def _read_file(file: io.BufferedIOBase, target: Target, folder: str | None) -> Graph:
     whole = range(file.seek(0, os.SEEK_END))
     if not whole:
         raise ValueError("it is empty")
@@ -53,12 +56,13 @@ def _read_file(file: io.BufferedIOBase, folder: str | None) -> Graph:
             weights.append((onnx.TensorProto.FromString(rest), raw_data[-1] if raw_data else None))
 
     graph = _read_structure(model, [tensor for tensor, _ in weights], folder)
+    store = WeightStore(graph, target)
     # The largest first, since each is held twice for a moment.
     weights.sort(key=lambda weight: math.prod(weight[0].dims))
     while weights:
         tensor, raw = weights.pop()
-        graph.constants[tensor.name] = read_tensor(
-            tensor, folder, None if raw is None else _wire.read(file, raw)
+        store.add(
+            tensor.name, read_tensor(tensor, folder, None if raw is None else _wire.read(file, raw))
         )
     return graph
 

@@ -1,11 +1,10 @@
 """Prints the peak memory of one op on 2 * 10^8 elements, over its inputs plus its outputs."""
 
-import re
 import sys
-from pathlib import Path
 
 import numpy as np
 
+from support.processes import status_bytes
 from support.programs import as_list, compile_program, evaluate
 
 ROWS, COLUMNS = 20_000, 10_000
@@ -24,10 +23,6 @@ PROGRAMS = {
     ),
     "pad": (lambda b, x: b.pad(x, [0, 0, 1, 2], 1), [("bool", COLUMNS)]),
 }
-
-
-def status_bytes(field):
-    return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def filled(dtype, width, seed):

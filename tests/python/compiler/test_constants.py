@@ -3,15 +3,13 @@
 The data of products is small whole numbers, so sums are exact in any order.
 """
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import cinn
 from cinn import _core
 from support.compare import EQUAL
+from support.processes import status_bytes
 from support.programs import check, compile_program, record, run
 from support.samples import whole_numbers
 
@@ -151,23 +149,19 @@ def product_with(w, rows):
     return executable
 
 
-def resident_bytes():
-    return 1024 * int(re.search(r"VmRSS:\s+(\d+)", Path("/proc/self/status").read_text())[1])
-
-
 @pytest.mark.host_only
 def test_executables_share_the_packed_form_of_frozen_weights():
     w = _core._freeze(whole_numbers("float32", [4096, 4096], seed=1))
     executables = [product_with(w, 2)]
-    before = resident_bytes()
+    before = status_bytes("VmRSS")
     executables += [product_with(w, rows) for rows in range(3, 15)]
-    assert resident_bytes() - before < 4 * w.nbytes
+    assert status_bytes("VmRSS") - before < 4 * w.nbytes
 
 
 @pytest.mark.host_only
 def test_weights_that_are_stored_as_panels():
     w = whole_numbers("float32", [4096, 4096], seed=1)
-    width = _core._panel_width("float32", 4096, cinn.DefaultHostTarget())
+    width = _core._panel_width("float32", 4096, False, cinn.DefaultHostTarget())
     panels = _core._freeze(w.reshape(4096, -1, width).transpose(1, 0, 2))
 
     def program(b, x):

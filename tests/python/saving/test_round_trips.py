@@ -173,7 +173,7 @@ PEAK_OF_SAVING_AND_LOADING = """
 import sys
 from pathlib import Path
 from cinn.frontend import Program
-from compiler.peak_memory import status_bytes
+from support.processes import status_bytes
 
 before = status_bytes("VmRSS")
 Program.load(sys.argv[1]).save(sys.argv[1])

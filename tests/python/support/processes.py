@@ -1,6 +1,7 @@
-"""Runs Python in a new process, for settings that are read once and for checks on a whole run."""
+"""This process's memory, and new ones for settings that are read once or checks on a whole run."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,10 @@ from pathlib import Path
 import cinn
 
 _IMPORT_ROOTS = (Path(__file__).parents[1], Path(cinn.__file__).parents[1])
+
+
+def status_bytes(field):
+    return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def run_python(*arguments, cwd=None, **variables):

@@ -13,9 +13,9 @@ import numpy as np
 import cinn
 from cinn import _core
 from cinn.frontend import NetBuilder, Program
-from compiler.peak_memory import status_bytes
 from saving import layout
 from saving.mutated_files import mutations
+from support.processes import status_bytes
 
 _SPARE_BYTES = 64 << 20  # The files have a few thousand, but guard pages take 8 MiB a tensor.
 _MOST_ELEMENTS_RUN = 1 << 16
