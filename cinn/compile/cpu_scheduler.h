@@ -13,6 +13,7 @@ class CpuScheduler final : public Scheduler {
   explicit CpuScheduler(const schedule::CpuInfo& cpu) : cpu_(cpu) {}
 
   int64_t max_tile_bytes() const override { return INT64_MAX; }
+  bool skips_padded_terms() const override { return true; }
 
   fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const override {
     return schedule::EstimateKernel(kernel, cpu_);

@@ -13,6 +13,7 @@
 #include "cinn/compile/work_counts.h"
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/constants.h"
+#include "cinn/prim/padded_terms.h"
 #include "cinn/prim/rewrites.h"
 #include "cinn/runtime/device.h"
 
@@ -143,8 +144,13 @@ void MoveToDevice(std::vector<Tensor>& constants, const Backend& backend) {
 }
 
 // `graph` has been simplified.
+fusion::KernelGraph FuseFor(const Scheduler& scheduler, prim::Graph graph) {
+  if (scheduler.skips_padded_terms()) prim::MarkPaddedTerms(graph);
+  return fusion::Fuse(std::move(graph), AdviceOf(scheduler));
+}
+
 std::shared_ptr<const ExecutionPlan> CompileAsItIs(prim::Graph graph, const Backend& backend) {
-  fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
+  fusion::KernelGraph fused = FuseFor(backend.scheduler(), std::move(graph));
   ExecutionPlan plan = StepCompiler(fused, backend).Compile();
   if (plan.device != nullptr) MoveToDevice(plan.constants, backend);
   return std::make_shared<const ExecutionPlan>(std::move(plan));
@@ -192,7 +198,7 @@ std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_
   prim::Simplify(graph);
   if (stage == "primitives") return Cat(graph);
   PretendToFold(graph, backend.scheduler());
-  const fusion::KernelGraph fused = fusion::Fuse(std::move(graph), AdviceOf(backend.scheduler()));
+  const fusion::KernelGraph fused = FuseFor(backend.scheduler(), std::move(graph));
   if (stage == "kernels") return Cat(fused);
 
   TextStream out;

@@ -48,6 +48,8 @@ void Print(std::ostream& out, const Stage& stage) {
   if (!stage.inner.empty()) out << " for " << Describe(stage.inner);
   if (!stage.reduced.empty())
     out << (stage.is_contraction ? " contracting " : " reducing ") << Describe(stage.reduced);
+  if (!stage.term_conditions.empty())
+    out << " where " << Join(stage.term_conditions, " < 0 and ") << " < 0";
   out << (stage.is_ordered ? " in order:\n" : ":\n");
   for (int id = 0; id < stage.values.size(); ++id) {
     const Value& value = stage.values[id];
@@ -185,6 +187,7 @@ void Stage::ForEachIndex(const std::function<void(Index&)>& visit) {
     if (auto* index = std::get_if<Index>(&value.kind)) visit(*index);
     if (auto* condition = std::get_if<Condition>(&value.kind)) visit(condition->index);
   }
+  for (Index& condition : term_conditions) visit(condition);
   for (Axis& axis : inner) visit(axis.count);
   for (Axis& axis : reduced) visit(axis.count);
 }

@@ -111,6 +111,8 @@ struct Stage {
   // If so, its one result sums the products of two values, each of which serves several sums. A
   // product need not be rounded before it is added.
   bool is_contraction = false;
+  // A contraction's term is zero unless all of these are negative, and may then be left out.
+  std::vector<Index> term_conditions;
   // If so, terms are combined one by one in the order of `reduced`, and in their own dtype.
   bool is_ordered = false;
   // If so, it is the first stage, and fills the same tile at every outer point. The scheduler

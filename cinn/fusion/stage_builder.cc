@@ -117,6 +117,7 @@ class StageBuilder {
       });
     };
     stage_.is_contraction = is_reused(left, right) && is_reused(right, left);
+    if (stage_.is_contraction) stage_.term_conditions = contract.As<prim::Contract>()->conditions;
     return stage_.Intern({Map{ScalarOp::kMul, {left, right}}, contract.type.dtype});
   }
 

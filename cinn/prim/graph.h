@@ -90,6 +90,9 @@ struct Reduce {
 // product need not be rounded before it is added. The operands are usually broadcasts.
 struct Contract {
   Axes axes;
+  // A product is zero unless all of these are negative at its place. They are set only after the
+  // last rewrite.
+  std::vector<Index> conditions;
 };
 
 struct Node {

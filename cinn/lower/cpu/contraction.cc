@@ -1,5 +1,6 @@
 #include "cinn/schedule/cpu/contraction.h"
 
+#include <algorithm>
 #include <map>
 
 #include "cinn/lower/cpu/memory.h"
@@ -107,15 +108,33 @@ class ContractionLowering {
       Sweep(builder_, plane, deepest, 1, unroll, [&](std::span<const Point> steps) {
         if (IsWhole(tile)) LookAhead(steps.front());
         const size_t together = plan_.shares_scalars ? steps.size() : 1;
-        for (size_t step = 0; step < steps.size(); step += together) {
-          AddProducts(tile, steps.subspan(step, together));
-        }
+        IfAllNegative(plan_.tested_conditions, plane, [&] {
+          for (size_t step = 0; step < steps.size(); step += together) {
+            AddProducts(tile, steps.subspan(step, together));
+          }
+        });
       });
     });
     const Index earlier =
         run.Locate(fusion::PointNumber(plan_.blocks) + fusion::PointNumber(plan_.runs));
     builder_.If(earlier, 0, [&] { StoreSums(tile, run, /*adds=*/false); });
     builder_.IfNegative(earlier * -1, [&] { StoreSums(tile, run, /*adds=*/true); });
+  }
+
+  void IfAllNegative(std::span<const Index> conditions, const Point& point,
+                     const std::function<void()>& body) const {
+    if (conditions.empty()) {
+      body();
+      return;
+    }
+    builder_.IfNegative(point.Locate(conditions.front()),
+                        [&] { IfAllNegative(conditions.subspan(1), point, body); });
+  }
+
+  bool IsAlwaysZero(const Point& term) const {
+    return std::ranges::any_of(plan_.static_conditions, [&](const Index& condition) {
+      return term.Locate(condition).range().min >= 0;
+    });
   }
 
   void LookAhead(const Point& step) const {
@@ -138,7 +157,7 @@ class ContractionLowering {
       for (size_t row = 0; row < tile.rows.size(); ++row) {
         const Point point =
             steps[step].With(row_axis_.id, tile.rows[row].coordinates[row_axis_.id]);
-        uses[point.Locate(plan_.scalars.offset)].push_back({row, step});
+        if (!IsAlwaysZero(point)) uses[point.Locate(plan_.scalars.offset)].push_back({row, step});
       }
     }
     for (const auto& [offset, users] : uses) {

@@ -55,6 +55,7 @@ class Planner {
     plan_.tile_rows = tile_.rows;
     plan_.holds_vectors = GainsFromHoldingVectors();
     PlanDepth(std::min(RunDepth(contraction), LongestRun(contraction.dtype)));
+    PlanConditions();
     PlanScalars(scalars);
     PlanVectors(vectors);
     PlanSums(SumType(contraction));
@@ -139,6 +140,15 @@ class Planner {
     plan_.shares_scalars = tile_.taps > 1;
     plan_.depth_unroll = plan_.shares_scalars ? tile_.taps : DepthUnroll(plan_.depth.back());
     reduced = Joined(plan_.runs, plan_.depth);
+  }
+
+  void PlanConditions() {
+    for (const Index& condition : stage_.term_conditions) {
+      if (condition.DependsOn(tile_.column_axis)) continue;
+      const bool varies =
+          condition.DependsOn(tile_.row_axis) || condition.DependsOn(plan_.depth.back().id);
+      (varies ? plan_.static_conditions : plan_.tested_conditions).push_back(condition);
+    }
   }
 
   void PlanScalars(const Factor& factor) {

@@ -32,6 +32,11 @@ struct ContractionSchedule {
   // If so, one run of a tile's vectors stays in the first-level cache while all rows go by.
   // Otherwise a tile's scalars stay there while all vectors go by.
   bool holds_vectors = false;
+  // Those of the stage's term conditions that are the same for a whole iteration of a tile, which
+  // tests them, and those that differ by the row or the step, which count only where they are
+  // known.
+  std::vector<Index> tested_conditions;
+  std::vector<Index> static_conditions;
 
   fusion::Access scalars;
   fusion::Access vectors;
