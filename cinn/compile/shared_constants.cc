@@ -30,6 +30,8 @@ std::optional<Recipe> RecipeOf(const prim::Graph& graph, prim::NodeId value,
   for (int count = 0; !pending.empty(); ++count) {
     prim::Node node = graph.nodes[pending.back()];
     pending.pop_back();
+    // Another program's sum could disagree with what this one computes from the same terms.
+    if (node.depends_on_order()) return std::nullopt;
     if (count + pending.size() + node.operands.size() >= kMaxNodesInRecipe) return std::nullopt;
     std::ranges::copy(node.operands, std::back_inserter(pending));
     // The operands follow in the text, so only their number matters here.

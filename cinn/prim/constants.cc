@@ -22,14 +22,18 @@ constexpr int64_t kMaxGrowth = 8;
 constexpr int64_t kMinRowsToWiden = 8;
 constexpr int64_t kMaxBytesForOneRow = int64_t{2} << 20;
 
+// When the nodes that depend on their order may be computed.
+enum class Sums : uint8_t { kAnyTime, kInCalls };
+
 // For each node, kVaries or the size of the literals that it depends on.
 struct Origins {
-  explicit Origins(const Graph& graph)
+  Origins(const Graph& graph, Sums sums)
       : elements(graph.nodes.size(), kVaries), bytes(graph.nodes.size(), kVaries) {
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
       const Node& node = graph.nodes[id];
       const bool varies = node.As<Input>() != nullptr || node.As<RandomKey>() != nullptr ||
-                          node.As<CheckIndex>() != nullptr;
+                          node.As<CheckIndex>() != nullptr ||
+                          (sums == Sums::kInCalls && node.depends_on_order());
       if (varies || std::ranges::any_of(node.operands, [&](NodeId one) { return Varies(one); })) {
         continue;
       }
@@ -56,19 +60,24 @@ struct Origins {
   int64_t all_bytes = 0;
 };
 
+struct Parts {
+  Graph ahead;  // For compile time.
+  Graph rest;   // For calls.
+  bool repeat_a_sum;
+};
+
 class Splitter {
  public:
-  Splitter(const Graph& whole, const PanelWidth& panel_width)
+  Splitter(const Graph& whole, const PanelWidth& panel_width, Sums sums)
       : whole_(whole),
         panel_width_(panel_width),
-        origins_(whole),
+        origins_(whole, sums),
         spare_bytes_(kMaxGrowth * origins_.all_bytes),
         ahead_{.nodes = whole.nodes},
         rest_{.inputs = whole.inputs},
         places_(whole.nodes.size()) {}
 
-  // Returns the graph for compile time, and the one for calls.
-  std::pair<Graph, Graph> Split() && {
+  Parts Split() && {
     const std::vector<Fate> fates = ChooseFates();
     for (NodeId id = 0; id < whole_.nodes.size(); ++id) {
       if (fates[id] == Fate::kFolded) places_[id] = Import(id);
@@ -78,7 +87,8 @@ class Splitter {
                                                : KeepPacked(whole_.nodes[id], packing->second);
     }
     for (const NodeId output : whole_.outputs) rest_.outputs.push_back(places_[output]);
-    return {std::move(ahead_), std::move(rest_)};
+    const bool repeat_a_sum = RepeatsASum(fates);
+    return {std::move(ahead_), std::move(rest_), repeat_a_sum};
   }
 
  private:
@@ -141,6 +151,15 @@ class Splitter {
     return fates;
   }
 
+  bool RepeatsASum(const std::vector<Fate>& fates) const {
+    const std::vector<bool> is_ahead = NeededNodes(ahead_);
+    for (NodeId id = 0; id < whole_.nodes.size(); ++id) {
+      const bool is_in_both = fates[id] == Fate::kKept && is_ahead[id];
+      if (is_in_both && whole_.nodes[id].depends_on_order()) return true;
+    }
+    return false;
+  }
+
   NodeId Append(Node node) {
     rest_.nodes.push_back(std::move(node));
     return static_cast<NodeId>(rest_.nodes.size()) - 1;
@@ -199,11 +218,12 @@ class Splitter {
 Graph SplitOffConstants(Graph& graph, const PanelWidth& panel_width) {
   const auto is_literal = [](const Node& node) { return node.As<Literal>() != nullptr; };
   if (std::ranges::none_of(graph.nodes, is_literal)) return {};
-  auto [ahead, rest] = Splitter(graph, panel_width).Split();
-  RemoveDead(ahead);
-  Simplify(rest);
-  graph = std::move(rest);
-  return std::move(ahead);
+  Parts parts = Splitter(graph, panel_width, Sums::kAnyTime).Split();
+  if (parts.repeat_a_sum) parts = Splitter(graph, panel_width, Sums::kInCalls).Split();
+  RemoveDead(parts.ahead);
+  Simplify(parts.rest);
+  graph = std::move(parts.rest);
+  return std::move(parts.ahead);
 }
 
 void BindConstants(Graph& graph, const std::vector<Tensor>& values) {

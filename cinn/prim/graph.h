@@ -110,6 +110,10 @@ struct Node {
 
   // Of a Reduce or a Contract; otherwise null.
   const Axes* reduced_axes() const;
+
+  // Whether it combines floats in an order that its kernel picks. Two kernels may then disagree in
+  // the last bits, so a program must compute it only once.
+  bool depends_on_order() const { return reduced_axes() != nullptr && IsFloat(type.dtype); }
 };
 
 struct Graph {

@@ -12,6 +12,9 @@ void ComposeViews(Graph& graph);
 // Makes the users of equal nodes share the first of them.
 void MergeDuplicates(Graph& graph);
 
+// For each node, whether an output needs it.
+std::vector<bool> NeededNodes(const Graph& graph);
+
 // Drops the nodes that no output needs.
 void RemoveDead(Graph& graph);
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from compiler.random_programs import inputs, oracle
 from support.compare import EQUAL
 from support.programs import check
 from support.samples import whole_numbers
@@ -17,3 +18,12 @@ def test_a_stored_divisor_does_not_trap_in_the_lanes_past_the_end(op, dtype):
 
     x, y = (whole_numbers(dtype, [33, 4], low=0, seed=seed) for seed in (0, 1))
     check(program, x, y, whole_numbers("int64", [24], low=0, high=3), tolerance=EQUAL)
+
+
+def test_a_returned_reduction_of_constants_has_the_bits_that_its_users_saw():
+    def program(b, x):
+        products = b.reduce_prod(b.asinh(x), [1], False)
+        shares = b.divide(x, b.broadcast_to(products, [31, 4], [0]))
+        return [b.slice(shares, [1], [0], [3], strides=[2]), products]
+
+    oracle.check(program, inputs.whole_numbers("float32", [31, 4], -4, 4, 696), constants=[0])

@@ -62,6 +62,7 @@ def convolve(w):
 
 @pytest.mark.parametrize("value", [np.inf, np.nan])
 def test_a_weight_that_is_not_finite_still_meets_the_padding(value):
+    run(convolve(W), X)  # Its kernel is now in the cache, and must not serve.
     w = W.copy()
     w[31, 7, 0, 0] = value
     (y,) = run(convolve(w), X)
