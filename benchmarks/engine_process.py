@@ -12,7 +12,7 @@ from functools import cache
 from typing import TypeVar
 
 import engines
-from timing import median_seconds
+from timing import median_seconds, quickest_seconds
 from workloads import Array, Workload, f32
 
 _Result = TypeVar("_Result")
@@ -55,14 +55,14 @@ class Contestant:
         start = time.perf_counter()
         self._runner = self._engine.bind(workload, inputs)
         self._runner.call()
-        between = time.perf_counter()
+        first_seconds = time.perf_counter() - start
+        compile_seconds = first_seconds - quickest_seconds(self._runner.call)
         outputs = self._runner.call()
-        end = time.perf_counter()
         later_outputs = self._runner.call() if workload.is_random else []
         return FirstRun(
             outputs=list(map(self._engine.to_numpy, outputs)),
             later_outputs=list(map(self._engine.to_numpy, later_outputs)),
-            compile_seconds=(between - start) - (end - between),
+            compile_seconds=compile_seconds,
             num_kernels=self._runner.num_kernels,
         )
 

@@ -29,7 +29,7 @@ from numpy.typing import NDArray
 from engine_process import EngineProcess
 from engines import OURS
 from report import describe_setup, markdown_table
-from timing import median_seconds
+from timing import median_seconds, quickest_seconds
 
 Feeds = dict[str, NDArray[Any]]
 
@@ -112,9 +112,9 @@ class Contestant:
         start = time.perf_counter()
         self._call = partial(self._open(str(path)).run, None, feeds)
         self._call()
-        between = time.perf_counter()
+        first_seconds = time.perf_counter() - start
         (output,) = self._call()
-        return FirstRun(output, (between - start) - (time.perf_counter() - between))
+        return FirstRun(output, first_seconds - quickest_seconds(self._call))
 
     def time_round(self) -> float:
         return median_seconds(self._call, duration=0.5)

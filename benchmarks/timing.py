@@ -19,6 +19,11 @@ def median_seconds(call: Callable[[], object], duration: float = 0.2) -> float:
     return statistics.median(_sample(timer, math.ceil(_SHORTEST_SAMPLE / estimate), duration))
 
 
+def quickest_seconds(call: Callable[[], object]) -> float:
+    """The least of a few times. One alone, held up by page faults, can exceed a compilation."""
+    return min(timeit.repeat(call, number=1, repeat=_FEWEST_SAMPLES))
+
+
 def _sample(timer: timeit.Timer, batch: int, duration: float) -> list[float]:
     deadline = time.perf_counter() + duration
     samples: list[float] = []

@@ -34,7 +34,7 @@ from engines import OURS
 from race import parse_with_race_options, save
 from reference import relative_error
 from results import Result
-from timing import median_seconds
+from timing import median_seconds, quickest_seconds
 from workloads import Array
 
 ENGINES = (OURS, "eager", "inductor")
@@ -187,13 +187,11 @@ class Contestant:
         self._call = bind(workload, forward)
         start = time.perf_counter()
         outputs = self._call()
-        between = time.perf_counter()
-        self._call()
-        end = time.perf_counter()
+        first_seconds = time.perf_counter() - start
         return FirstRun(
             to_arrays(outputs),
             backend_seconds=sum(sum(timers.get(name, [])) for name in _BACKEND_TIMERS),
-            first_call_seconds=(between - start) - (end - between),
+            first_call_seconds=first_seconds - quickest_seconds(self._call),
         )
 
 
