@@ -27,7 +27,13 @@ constexpr std::string_view kUnneededPasses[] = {
     "early-tailduplication", "expand-memcmp", "machine-latecleanup", "mergeicmps",
     "partially-inline-libcalls", "postra-machine-sink", "replace-with-veclib", "shrink-wrap",
     "stack-coloring", "tailduplication", "x86-avoid-SFB", "x86-cf-opt", "x86-domain-reassignment",
-    "x86-partial-reduction"};
+    "x86-cmov-conversion", "x86-partial-reduction",
+    // Kernels have no integers beyond 128 bits, and nothing unwinds through them.
+    "cfi-instr-inserter", "expand-large-div-rem", "expand-large-fp-convert",
+    // The processor reorders instructions itself, and this took a tenth of the time on AMD's.
+    "post-RA-sched",
+    // Lowering gives splats as broadcasts, so there are few constants left to shrink.
+    "x86-fixup-vector-constants"};
 
 bool IsUnneeded(const llvm::Pass& pass) {
   const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass.getPassID());
