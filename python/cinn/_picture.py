@@ -14,7 +14,8 @@ _MAX_EDGES_IN_NOTEBOOK = 1000
 _MAX_EDGE_ROWS = 8
 _OPS_LINE_LENGTH = 40
 
-_FONT = "Helvetica,Arial,sans-serif"
+# The widest comes first, so that text still fits its box where a viewer falls back to another.
+_FONT = "DejaVu Sans,Helvetica,Arial,sans-serif"
 _GREY = "#57606a"
 _KERNEL = {"shape": "box", "fillcolor": "#ddeaf7", "color": "#4a78a8"}
 _INPUT = {"shape": "box", "style": "filled,rounded", "fillcolor": "#e0f2dc", "color": "#55924b"}
