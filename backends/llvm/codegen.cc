@@ -284,16 +284,31 @@ class KernelEmitter {
     return b_.CreateShuffleVector(Settled(first), Settled(second), shuffle.lanes);
   }
 
-  // LLVM searches chains of shuffles for shorter ones, at a cost that soars with their depth. A
-  // fence ends a chain, and emits no instruction.
-  Value* Settled(Value* value) {
-    const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(value);
-    if (shuffle == nullptr || shuffle->changesLength() || !value->getType()->isFPOrFPVectorTy()) {
-      return value;
+  // Whether LLVM must not look from a shuffle into this operand of it.
+  static bool NeedsFence(const Value* value) {
+    // It searches chains of shuffles for shorter ones, at a cost that soars with their depth.
+    if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(value)) {
+      return !shuffle->changesLength() && value->getType()->isFPOrFPVectorTy();
     }
-    Value*& fence = fences_[{value, b_.GetInsertBlock()}];
-    if (fence == nullptr) fence = b_.CreateArithmeticFence(value, value->getType());
-    return fence;
+    // It narrows arithmetic to the lanes that are picked. With AVX-512, LLVM 19 then finds no
+    // instruction for some widenings from 32 to 64 bits.
+    const auto* instruction = llvm::dyn_cast<llvm::Instruction>(value);
+    return instruction != nullptr && !instruction->hasMetadata(llvm::LLVMContext::MD_tbaa) &&
+           value->getType()->getPrimitiveSizeInBits() % 128 == 0;
+  }
+
+  // A fence emits no instruction. It takes only floats.
+  Value* Settled(Value* value) {
+    if (!NeedsFence(value)) return value;
+    Value*& settled = fences_[{value, b_.GetInsertBlock()}];
+    if (settled == nullptr) {
+      llvm::Type* type = value->getType();
+      const int words = static_cast<int>(type->getPrimitiveSizeInBits() / 32);
+      llvm::Type* floats = type->isFPOrFPVectorTy() ? type : TypeOf({kFloat32, words});
+      Value* fence = b_.CreateArithmeticFence(b_.CreateBitCast(value, floats), floats);
+      settled = b_.CreateBitCast(fence, type);
+    }
+    return settled;
   }
 
   Value* Emit(const ir::Read& read, ir::Type type) {

@@ -27,3 +27,12 @@ def test_a_returned_reduction_of_constants_has_the_bits_that_its_users_saw():
         return [b.slice(shares, [1], [0], [3], strides=[2]), products]
 
     oracle.check(program, inputs.whole_numbers("float32", [31, 4], -4, 4, 696), constants=[0])
+
+
+def test_random_bits_compile_when_only_the_first_lanes_are_stored():
+    def program(b):
+        noise = b.gaussian_random([33, 1, 16], 1, 2, seed=1, dtype="float32")
+        images = b.reshape(b.cast(b.cast(noise, "int8"), "float32"), [3, 11, 1, 16])
+        return [b.resize(images, [100, 4], "nearest")]
+
+    oracle.check(program, unfused=False)
