@@ -5,13 +5,17 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/PrettyStackTrace.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/Scalar.h>
 
 #include <array>
+#include <optional>
 
 #include "backends/llvm/codegen.h"
 #include "backends/llvm/pass_selection.h"
@@ -30,7 +34,16 @@ constexpr size_t kMaxIdlePipelines = 16;
 constexpr int64_t kFixedBytes = int64_t{48} << 20;
 constexpr int64_t kBytesPerValue = int64_t{32} << 10;
 
+// LLVM is built without exceptions, so this one passes through it and destroys nothing.
+class LlvmFailure : public InternalError {
+ public:
+  explicit LlvmFailure(std::string_view reason)
+      : InternalError(Cat("LLVM failed: ", reason.substr(0, reason.find('\n')))) {}
+};
+
 void StartLlvm() {
+  llvm::install_fatal_error_handler(
+      [](void* /*data*/, const char* reason, bool /*is_crash*/) { throw LlvmFailure(reason); });
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   // Addresses are already a base, a counter and a constant. Searching for better ones takes up to
@@ -86,9 +99,9 @@ class CodeGenerator::Pipeline {
   int runs() const { return runs_; }
 
   std::string Run(const ir::Function& function) {
-    llvm::LLVMContext context;
+    llvm::LLVMContext& context = context_.emplace();
     context.setDiscardValueNames(form_ == CodeForm::kObjectFile);
-    llvm::Module module("cinn", context);
+    llvm::Module& module = module_.emplace("cinn", context);
     module.setTargetTriple(machine_->getTargetTriple().str());
     module.setDataLayout(machine_->createDataLayout());
     EmitKernel(module, function, kEntrySymbol, vector_bytes_);
@@ -98,6 +111,8 @@ class CodeGenerator::Pipeline {
     code_.clear();
     passes_.run(module);
     if (form_ == CodeForm::kLlvmIr) out_ << module;
+    module_.reset();
+    context_.reset();
     return std::string(code_);
   }
 
@@ -109,6 +124,9 @@ class CodeGenerator::Pipeline {
   llvm::raw_svector_ostream out_{code_};
   SelectivePassManager passes_;
   int runs_ = 0;
+  // These exist during a run. Passes that fail still point into them.
+  std::optional<llvm::LLVMContext> context_;
+  std::optional<llvm::Module> module_;
 };
 
 CodeGenerator::CodeGenerator(HostCpu cpu) : cpu_(std::move(cpu)) {}
@@ -118,11 +136,21 @@ CodeGenerator::~CodeGenerator() = default;
 std::string CodeGenerator::Generate(const ir::Function& function, CodeForm form) const {
   const HeadroomClaim room(kFixedBytes + std::ssize(function.values) * kBytesPerValue,
                            "generating machine code");
-  if (form != CodeForm::kObjectFile) return Pipeline(cpu_, form).Run(function);
-  std::unique_ptr<Pipeline> pipeline = TakePipeline();
-  std::string code = pipeline->Run(function);
+  const bool is_pooled = form == CodeForm::kObjectFile;
+  std::unique_ptr<Pipeline> pipeline =
+      is_pooled ? TakePipeline() : std::make_unique<Pipeline>(cpu_, form);
+  const void* const stack_trace = llvm::SavePrettyStackState();
+  std::string code;
+  try {
+    code = pipeline->Run(function);
+  } catch (const LlvmFailure&) {
+    // Its passes stopped midway, and may not survive even their destruction.
+    llvm::BuryPointer(std::move(pipeline));
+    llvm::RestorePrettyStackState(stack_trace);
+    throw;
+  }
   const std::scoped_lock lock(mutex_);
-  if (pipeline->runs() < kMaxPipelineRuns && idle_.size() < kMaxIdlePipelines) {
+  if (is_pooled && pipeline->runs() < kMaxPipelineRuns && idle_.size() < kMaxIdlePipelines) {
     idle_.push_back(std::move(pipeline));
   }
   return code;

@@ -22,7 +22,8 @@ class CodeGenerator {
   explicit CodeGenerator(HostCpu cpu);
   ~CodeGenerator();
 
-  // The code defines kEntrySymbol. It depends on nothing that was generated before.
+  // The code defines kEntrySymbol. It depends on nothing that was generated before. An error that
+  // is fatal to LLVM is an InternalError.
   std::string Generate(const ir::Function& function, CodeForm form) const;
 
  private:
