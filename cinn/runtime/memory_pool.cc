@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <iterator>
 #include <list>
 #include <new>
 
@@ -20,9 +21,21 @@ namespace {
 constexpr int64_t kHugePageBytes = int64_t{2} << 20;
 constexpr size_t kMaxIdleBlocks = 256;  // Bounds the search.
 
+// A mapped block is a run of pages, so it can be cut and joined. The others belong to the C heap.
 struct Block {
-  void* data;
+  std::byte* data;
   int64_t bytes;
+  bool is_mapped;
+
+  std::byte* end() const { return data + bytes; }
+
+  bool CanServe(int64_t wanted) const {
+    return is_mapped ? kHugePageBytes <= wanted && wanted <= bytes : wanted == bytes;
+  }
+
+  bool Adjoins(const Block& other) const {
+    return is_mapped && other.is_mapped && (end() == other.data || other.end() == data);
+  }
 };
 
 // Sixteen sizes for each power of two, so that similar requests share blocks and waste under 7%.
@@ -47,10 +60,10 @@ void* NewBlock(int64_t bytes) {
 }
 
 void DeleteBlock(Block block) {
-  if (block.bytes < kHugePageBytes) {
-    std::free(block.data);
-  } else {
+  if (block.is_mapped) {
     munmap(block.data, block.bytes);
+  } else {
+    std::free(block.data);
   }
 }
 
@@ -58,15 +71,9 @@ class Pool {
  public:
   void* Take(int64_t bytes) {
     const std::scoped_lock lock(ForkSafeMutex<Pool>());
-    const auto found = std::ranges::find(idle_, bytes, &Block::bytes);
-    if (found != idle_.end()) {
-      void* data = found->data;
-      idle_bytes_ -= bytes;
-      idle_.erase(found);
-      return data;
-    }
+    if (const auto found = BestFit(bytes); found != idle_.end()) return CutOff(found, bytes).data;
     if (void* data = NewBlock(bytes)) return data;
-    while (!idle_.empty()) DeleteOldest();
+    ShrinkTo(0);
     return NewBlock(bytes);
   }
 
@@ -83,12 +90,14 @@ class Pool {
       return;
     }
     idle_bytes_ += block.bytes;
-    while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) DeleteOldest();
+    JoinNewestWithNeighbours();
+    if (idle_.size() > kMaxIdleBlocks) ShrinkTo(idle_bytes_ - idle_.back().bytes);
+    ShrinkTo(kMaxIdleBytes);
   }
 
   void ReleaseIdle() {
     const std::scoped_lock lock(ForkSafeMutex<Pool>());
-    while (!idle_.empty()) DeleteOldest();
+    ShrinkTo(0);
   }
 
   int64_t idle_bytes() const {
@@ -97,10 +106,49 @@ class Pool {
   }
 
  private:
-  void DeleteOldest() {
-    DeleteBlock(idle_.back());
-    idle_bytes_ -= idle_.back().bytes;
-    idle_.pop_back();
+  using Position = std::list<Block>::iterator;
+
+  Position BestFit(int64_t bytes) {
+    auto best = idle_.end();
+    for (auto block = idle_.begin(); block != idle_.end(); ++block) {
+      if (block->bytes == bytes && block->CanServe(bytes)) return block;
+      if (block->CanServe(bytes) && (best == idle_.end() || block->bytes < best->bytes)) {
+        best = block;
+      }
+    }
+    return best;
+  }
+
+  // Takes the start of an idle block out of the pool.
+  Block CutOff(Position block, int64_t bytes) {
+    const Block start{block->data, bytes, block->is_mapped};
+    block->data += bytes;
+    block->bytes -= bytes;
+    idle_bytes_ -= bytes;
+    if (block->bytes == 0) idle_.erase(block);
+    return start;
+  }
+
+  void JoinNewestWithNeighbours() {
+    Block& newest = idle_.front();
+    for (auto other = std::next(idle_.begin()); other != idle_.end();) {
+      if (newest.Adjoins(*other)) {
+        newest.data = std::min(newest.data, other->data);
+        newest.bytes += other->bytes;
+        other = idle_.erase(other);
+      } else {
+        ++other;
+      }
+    }
+  }
+
+  // The oldest blocks go first.
+  void ShrinkTo(int64_t bytes) {
+    while (idle_bytes_ > bytes) {
+      const auto oldest = std::prev(idle_.end());
+      const int64_t excess = RoundUp(idle_bytes_ - bytes, kHugePageBytes);
+      DeleteBlock(CutOff(oldest, std::min(excess, oldest->bytes)));
+    }
   }
 
   std::list<Block> idle_;  // Newest first: it is the likeliest to be in cache.
@@ -124,8 +172,9 @@ std::shared_ptr<void> Allocate(int64_t bytes) {
     return {OrThrow(std::aligned_alloc(kBufferAlignment, size), bytes), std::free};
   }
   const int64_t size = SizeClass(bytes);
-  return {OrThrow(memory_pool.Take(size), bytes),
-          [size](void* data) { memory_pool.Give({data, size}); }};
+  return {OrThrow(memory_pool.Take(size), bytes), [size](void* data) {
+            memory_pool.Give({static_cast<std::byte*>(data), size, size >= kHugePageBytes});
+          }};
 }
 
 int64_t IdlePoolBytes() { return memory_pool.idle_bytes(); }
