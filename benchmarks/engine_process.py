@@ -12,7 +12,7 @@ from functools import cache
 from typing import TypeVar
 
 import engines
-from timing import median_seconds, quickest_seconds
+from timing import median_seconds, quickest_seconds, wait_until_idle
 from workloads import Array, Workload, f32
 
 _Result = TypeVar("_Result")
@@ -82,6 +82,8 @@ class EngineProcess:
         self._group = self._executor.submit(os.getpid).result()
 
     def run(self, method: Callable[..., _Result], *arguments: object) -> _Result:
+        # NumPy's BLAS threads spin here for a tenth of a second after they compute a reference.
+        wait_until_idle()
         self._signal(signal.SIGCONT)
         try:
             return self._executor.submit(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 # Faster calls are timed in batches of this length, which hides the cost of reading the clock.
 _SHORTEST_SAMPLE = 2e-4
 _FEWEST_SAMPLES = 3
+_IDLE_INTERVAL = 0.02  # Longer than a tick of the clock that counts a running thread's time.
 
 
 def median_seconds(call: Callable[[], object], duration: float = 0.2) -> float:
@@ -22,6 +23,16 @@ def median_seconds(call: Callable[[], object], duration: float = 0.2) -> float:
 def quickest_seconds(call: Callable[[], object]) -> float:
     """The least of a few times. One alone, held up by page faults, can exceed a compilation."""
     return min(timeit.repeat(call, number=1, repeat=_FEWEST_SAMPLES))
+
+
+def wait_until_idle() -> None:
+    """Waits, for at most a second, until this process's other threads stop using a core."""
+    deadline = time.perf_counter() + 1
+    while time.perf_counter() < deadline:
+        used = time.process_time()
+        time.sleep(_IDLE_INTERVAL)
+        if time.process_time() - used < _IDLE_INTERVAL / 10:
+            return
 
 
 def _sample(timer: timeit.Timer, batch: int, duration: float) -> list[float]:
