@@ -17,9 +17,8 @@ using Limits = std::numeric_limits<float>;
 constexpr int kFractionBits = Limits::digits - 1;
 constexpr int32_t kFractionMask = (1 << kFractionBits) - 1;
 
-// These two keep a NaN in `x`. Unlike Min and Max, each is one instruction on x86.
+// Keeps a NaN in `x`. Unlike Min, it is one instruction on x86.
 Value AtMost(Value x, double limit) { return Select(x > limit, limit, x); }
-Value AtLeast(Value x, double limit) { return Select(x < limit, limit, x); }
 
 // The constant term comes first.
 template <typename Real>
@@ -78,6 +77,11 @@ template <typename Real>
 constexpr Real kRoundingShift = Real{1.5} / std::numeric_limits<Real>::epsilon() +
                                 2 * (std::numeric_limits<Real>::max_exponent - 1);
 
+// At this x, n cancels the biases, and both factors below have no bit set.
+template <typename Real>
+constexpr double kLogOfZeroScale =
+    -2 * (std::numeric_limits<Real>::max_exponent - 1) * std::numbers::ln2;
+
 // x * 2^n, given n + kRoundingShift. One factor could reach neither the overflow threshold nor the
 // denormals, so there are two, each with about half of n.
 template <typename Real>
@@ -97,19 +101,22 @@ Value Exp(Value x, MathFeatures features) {
   constexpr double kLn2Head = 0.693145751953125;
   constexpr double kLn2Rest = 1.4286068203094173e-06;
 
+  // Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
+  // So those lanes get a factor of zero: here the scale, or below what is scaled.
+  const Value underflows = x < Constants::kZeroBelow;
   Value clamped = AtMost(x, Constants::kInfiniteAbove);
-  // The instruction scales 0 to 0 however low n is, -inf included.
-  if (!features.has_scale_by_power_of_two) clamped = AtLeast(clamped, Constants::kZeroBelow);
+  if (!features.has_scale_by_power_of_two) {
+    clamped = Select(underflows, kLogOfZeroScale<Real>, clamped);
+  }
 
   const Value shifted_n = MulAdd(clamped, std::numbers::log2e, kRoundingShift<Real>);
   const Value n = shifted_n - kRoundingShift<Real>;
   const Value r = MulAdd(n, -kLn2Rest, MulAdd(n, -kLn2Head, clamped));
 
-  // Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
-  const Value exp_r =
-      Select(x < Constants::kZeroBelow, 0, Polynomial<Real>(Constants::kCoefficients, r));
+  const Value exp_r = Polynomial<Real>(Constants::kCoefficients, r);
   if (!features.has_scale_by_power_of_two) return ScaleInTwoSteps<Real>(exp_r, shifted_n);
-  return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {exp_r, n});
+  // The instruction scales 0 to 0 however low n is, -inf included.
+  return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {Select(underflows, 0, exp_r), n});
 }
 
 // x = (1 + f) * 2^exponent with 1 + f in [sqrt(1/2), sqrt(2)), and
