@@ -105,6 +105,13 @@ TEST_F(ScheduleTest, LanesFollowTheWidestDType) {
   EXPECT_EQ(SchedulesOf(b_.Cast(Input({1000}, kInt8), kInt16)).front().stages[0].lanes, 16);
 }
 
+TEST_F(ScheduleTest, AMathFunctionRunsOnFourNarrowVectorsAtOnce) {
+  const Schedule schedule = SchedulesOf(Value::Apply(kExp, {Input({1021})})).front();
+
+  EXPECT_EQ(schedule.stages[0].unroll, 4);
+  ExpectEachElementStoredOnce(schedule);
+}
+
 TEST_F(ScheduleTest, RowsOfThreeAreJoinedToFillVectors) {
   const Schedule schedule = SchedulesOf(Input({5001, 3}) + Input({3})).front();
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "cinn/common/arithmetic.h"
+#include "cinn/schedule/cpu/unrolling.h"
 #include "cinn/schedule/long_reductions.h"
 
 namespace cinn::schedule {
@@ -20,13 +21,12 @@ constexpr int64_t kMaxRowsInRegisters = 16;
 // Bounds the accumulators of kOuterReductionByRows to what the cache holds.
 constexpr int64_t kMaxRowLength = 8192;
 
-// Bounds the code of a body that handles several rows at once.
-constexpr int kMaxUnrolledCost = 160;
 constexpr int kMaxUnrolledRows = 8;
 
-void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& schedule) {
+void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& schedule,
+                        const CpuInfo& cpu) {
   const int64_t rows = stage.reduced.back().extent;
-  const int most_rows = std::max(1, kMaxUnrolledCost / stage.cost());
+  const int most_rows = MaxRowUnroll(stage, cpu);
   const bool has_few_rows = NumPoints(stage.reduced) <= kMaxRowsInRegisters;
   const bool is_by_rows =
       !has_few_rows && row.extent > schedule.lanes && row.extent <= kMaxRowLength;
@@ -39,7 +39,7 @@ void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& sche
 
 }  // namespace
 
-double PlanReduction(const Stage& stage, StageSchedule& schedule) {
+double PlanReduction(const Stage& stage, StageSchedule& schedule, const CpuInfo& cpu) {
   const auto results =
       static_cast<double>(NumPoints(stage.inner)) *
       static_cast<double>(std::ranges::count_if(
@@ -54,7 +54,7 @@ double PlanReduction(const Stage& stage, StageSchedule& schedule) {
     return results * 4 * std::countr_zero<unsigned>(schedule.lanes);
   }
   const Axis& row = *fusion::FindAxis(stage.inner, schedule.vector_axis);
-  PlanOuterReduction(stage, row, schedule);
+  PlanOuterReduction(stage, row, schedule, cpu);
   const int64_t rows = stage.reduced.back().extent;
   schedule.has_wide_accumulators =
       !stage.is_ordered && length / rows * CeilDiv(rows, schedule.unroll) > kMaxNarrowSteps;

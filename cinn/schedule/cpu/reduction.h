@@ -7,6 +7,6 @@ namespace cinn::schedule {
 
 // Completes the schedule of a reducing stage whose vector axis and lanes are chosen. Returns the
 // instructions that a task spends beyond those at each point.
-double PlanReduction(const fusion::Stage& stage, StageSchedule& schedule);
+double PlanReduction(const fusion::Stage& stage, StageSchedule& schedule, const CpuInfo& cpu);
 
 }  // namespace cinn::schedule

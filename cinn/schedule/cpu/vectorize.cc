@@ -9,6 +9,7 @@
 #include "cinn/schedule/cpu/lane_pattern.h"
 #include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/reduction.h"
+#include "cinn/schedule/cpu/unrolling.h"
 
 namespace cinn::schedule {
 namespace {
@@ -79,20 +80,13 @@ class Option {
     const double steps = static_cast<double>(CeilDiv(axis_.extent, lanes_));
     const int64_t sweeps = fusion::NumPoints(stage_.loops()) / axis_.extent;
     double instructions = static_cast<double>(sweeps) * (steps * StepCost() + kLoopCost);
-    StageSchedule schedule{.vector_axis = axis_.id, .lanes = lanes_, .unroll = Unroll()};
-    if (!stage_.reduced.empty()) instructions += PlanReduction(stage_, schedule);
+    const int unroll = period_ > 1 ? period_ : VectorUnroll(stage_, cpu_);
+    StageSchedule schedule{.vector_axis = axis_.id, .lanes = lanes_, .unroll = unroll};
+    if (!stage_.reduced.empty()) instructions += PlanReduction(stage_, schedule, cpu_);
     return {schedule, instructions, is_scattered_};
   }
 
  private:
-  // Light bodies are unrolled to hide the loop's own work and the latency of a reduction.
-  int Unroll() const {
-    if (period_ > 1) return period_;
-    const int cost = stage_.cost();
-    if (stage_.reduced.empty()) return cost <= 64 ? 2 : 1;
-    return cost <= 48 ? 4 : cost <= 128 ? 2 : 1;
-  }
-
   double StepCost() {
     double cost = kIterationCost;
     const std::vector<bool> varies = stage_.VaryingValues(axis_.id);
