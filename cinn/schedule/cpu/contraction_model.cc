@@ -268,10 +268,19 @@ class Option {
     return (tile_.packs_vectors ? packing : loss) + fetching;
   }
 
+  // If neither the rows nor the steps of a tile share cache lines, each scalar misses the cache.
+  double ScatteredScalarLoss() const {
+    const int64_t row_pitch = std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
+    if (2 * std::min(row_pitch, DepthPitchBytes(scalars_)) < kCacheLineBytes) return 0;
+    const int64_t sweeps = CeilDiv(columns_, int64_t{tile_.vectors} * tile_.lanes);
+    return Real(rows_ * depth_) * Real(sweeps) / kVectorsPerCycleFromL2;
+  }
+
   double PlanScalars(double arithmetic) {
     const Axis& deepest = contraction_.reduced.back();
     const double packing = PackCycles(scalars_, deepest.id, deepest.extent) * Real(rows_ * depth_);
-    const double loss = DirectLoss(scalars_, kCacheLineBytes, rows_ * depth_, arithmetic);
+    const double loss =
+        DirectLoss(scalars_, kCacheLineBytes, rows_ * depth_, arithmetic) + ScatteredScalarLoss();
     tile_.packs_scalars = !CanReadDirectly(scalars_) || !scalars_.Stride(tile_.row_axis) ||
                           (tile_.taps == 1 && packing < loss);
     if (tile_.packs_scalars) tile_.held_bytes += rows_ * tile_.block_depth * element_bytes_;
