@@ -6,7 +6,7 @@
 #include <map>
 
 #include "backends/llvm/host_launcher.h"
-#include "backends/llvm/running_sums.h"
+#include "backends/llvm/register_tiles.h"
 #include "backends/llvm/scalar_ops.h"
 #include "cinn/common/text.h"
 
@@ -424,7 +424,7 @@ void EmitKernel(llvm::Module& module, const ir::Function& function, const std::s
     entry->addFnAttr(attribute, Cat(8 * vector_bytes));
   }
   KernelEmitter(*entry, function, vector_bytes).Emit();
-  KeepSumsInPlace(*entry, vector_bytes);
+  PinRegisterTiles(*entry, vector_bytes);
 }
 
 }  // namespace cinn::llvm_backend

@@ -69,8 +69,9 @@ class ContractionLowering {
     SweepRows(point, [&](const std::vector<Point>& rows) {
       SweepColumns(rows.front(), [&](const std::vector<Point>& columns) {
         PrefetchSums({rows, columns}, columns.front());
-        ForEach(builder_, columns.front(), plan_.runs, kNoAxis,
-                [&](const Point& run) { AddRun({rows, columns}, run); });
+        ForEach(builder_, columns.front(), plan_.runs, kNoAxis, [&](const Point& run) {
+          AddRun({rows, columns}, run);
+        });
       });
     });
   }
@@ -102,8 +103,7 @@ class ContractionLowering {
     const ir::Value zero = builder_.Constant(type_, 0);
     ForEachSum(tile, run, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
     const fusion::Axis& deepest = plan_.depth.back();
-    // The tiles at the edges take too little of the time to repay more code.
-    const int unroll = IsWhole(tile) || plan_.shares_scalars ? plan_.depth_unroll : 1;
+    const int unroll = IsWhole(tile) || plan_.unrolls_edges ? plan_.depth_unroll : 1;
     ForEach(builder_, run, plan_.depth, deepest.id, [&](const Point& plane) {
       Sweep(builder_, plane, deepest, 1, unroll, [&](std::span<const Point> steps) {
         if (IsWhole(tile)) LookAhead(steps.front());
@@ -149,11 +149,14 @@ class ContractionLowering {
       size_t row;
       size_t step;
     };
-    std::vector<std::vector<ir::Value>> vectors;
-    vectors.reserve(steps.size());
+    const size_t first_held = plan_.rereads_first_vector && IsWhole(tile) ? 1 : 0;
+    std::vector<std::vector<std::optional<ir::Value>>> held(steps.size());
     std::map<Index, std::vector<Use>> uses;
     for (size_t step = 0; step < steps.size(); ++step) {
-      vectors.push_back(LoadVectors(tile, steps[step]));
+      held[step].resize(tile.columns.size());
+      for (size_t column = first_held; column < tile.columns.size(); ++column) {
+        held[step][column] = LoadVector(steps[step], tile.columns[column]);
+      }
       for (size_t row = 0; row < tile.rows.size(); ++row) {
         const Point point =
             steps[step].With(row_axis_.id, tile.rows[row].coordinates[row_axis_.id]);
@@ -164,22 +167,18 @@ class ContractionLowering {
       const ir::Value scalar =
           builder_.Splat(builder_.Load({plan_.scalars.buffer, offset}, 1), type_.lanes);
       for (const auto& [row, step] : users) {
-        size_t sum = row * tile.columns.size();
-        for (const ir::Value& vector : vectors[step]) {
-          const int place = registers_[sum++];
+        for (size_t column = 0; column < tile.columns.size(); ++column) {
+          const std::optional<ir::Value>& kept = held[step][column];
+          const ir::Value vector = kept ? *kept : LoadVector(steps[step], tile.columns[column]);
+          const int place = registers_[row * tile.columns.size() + column];
           builder_.Assign(place, MulAdd(scalar, vector, builder_.Read(place)));
         }
       }
     }
   }
 
-  std::vector<ir::Value> LoadVectors(const Tile& tile, const Point& step) const {
-    std::vector<ir::Value> vectors;
-    vectors.reserve(tile.columns.size());
-    for (const Point& column : tile.columns) {
-      vectors.push_back(Load(builder_, plan_.vectors, AtColumn(step, column), emitter_.cpu()));
-    }
-    return vectors;
+  ir::Value LoadVector(const Point& step, const Point& column) const {
+    return Load(builder_, plan_.vectors, AtColumn(step, column), emitter_.cpu());
   }
 
   Point AtColumn(const Point& point, const Point& column) const {

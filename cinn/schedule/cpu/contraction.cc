@@ -27,6 +27,7 @@ using fusion::Without;
 // More tiles than this wait for a block's first read for too small a share of their time.
 constexpr int64_t kMaxTilesToLookAhead = 128;
 constexpr int64_t kMinTilesToHoldVectors = 4;
+constexpr int64_t kRowsPerCostlyEdgeRow = 8;
 
 int DepthUnroll(const Axis& axis) {
   for (const int unroll : {2, 3}) {
@@ -53,6 +54,7 @@ class Planner {
     CutWideColumns();
     plan_.row_axis = tile_.row_axis;
     plan_.tile_rows = tile_.rows;
+    plan_.rereads_first_vector = tile_.rereads_first_vector;
     plan_.holds_vectors = GainsFromHoldingVectors();
     PlanDepth(std::min(RunDepth(contraction), LongestRun(contraction.dtype)));
     PlanConditions();
@@ -139,7 +141,15 @@ class Planner {
     plan_.depth.assign(reduced.end() - in_run, reduced.end());
     plan_.shares_scalars = tile_.taps > 1;
     plan_.depth_unroll = plan_.shares_scalars ? tile_.taps : DepthUnroll(plan_.depth.back());
+    plan_.unrolls_edges = plan_.shares_scalars || HasCostlyEdge();
     reduced = Joined(plan_.runs, plan_.depth);
+  }
+
+  // Usually the tiles at the edges take too little of the time to repay more code. With few
+  // registers, their steps are so short that a loop around each one shows.
+  bool HasCostlyEdge() const {
+    const int64_t height = FindAxis(plan_.rows, tile_.row_axis)->extent;
+    return cpu_.vector_registers <= 16 && height % tile_.rows * kRowsPerCostlyEdgeRow >= height;
   }
 
   void PlanConditions() {

@@ -26,9 +26,11 @@ struct ContractionSchedule {
   std::vector<fusion::Axis> depth;
   int row_axis;
   int tile_rows;
-  int depth_unroll = 1;  // It divides every count of the last axis.
+  int depth_unroll = 1;        // It divides every count of the last axis.
+  bool unrolls_edges = false;  // Otherwise only whole tiles are unrolled.
   // Whether the steps of an iteration meet the same scalars at different rows, as a filter's do.
   bool shares_scalars = false;
+  bool rereads_first_vector = false;  // For each row of a whole tile.
   // If so, one run of a tile's vectors stays in the first-level cache while all rows go by.
   // Otherwise a tile's scalars stay there while all vectors go by.
   bool holds_vectors = false;

@@ -24,6 +24,8 @@ constexpr double kInstructionsPerCycle = 4;
 constexpr double kLoopInstructions = 3;
 // A core that also runs another thread has no slots to spare, so every instruction takes time.
 constexpr double kSharedCoreCycles = 0.25;
+// A multiply-add that reads memory is no further instruction, but holds up others.
+constexpr double kRereadCycles = 0.02;
 constexpr double kVectorsPerCycleFromL2 = 0.45;
 // Of the time to fetch scalars that are read in place. Arithmetic goes on during the rest.
 constexpr double kUnhiddenShare = 0.08;
@@ -139,17 +141,35 @@ class Option {
     return tap > 0 && row > 0 && row % tap == 0 && row / tap < taps.extent ? row / tap : 0;
   }
 
+  int64_t RowsThatFit(int64_t vectors, int taps) const {
+    // The vectors and one scalar need registers too, and so does a product that is not fused.
+    // With many taps, LLVM overlaps the uses of several scalars.
+    const int spare = (cpu_.has_mul_add ? 1 : 2) + (taps > kFewTaps ? 2 : 0);
+    return (cpu_.vector_registers - vectors * taps - spare) / vectors;
+  }
+
+  // With AVX2, two vectors have room for one more row if each row reads the first from memory.
+  // That is slower for each row, and pays only where the one tile then has all of them.
+  int64_t MostRows(int64_t height, int64_t vectors, int taps) const {
+    const int64_t fitting = RowsThatFit(vectors, taps);
+    const bool can_reread =
+        cpu_.vector_bytes == 32 && cpu_.has_mul_add && vectors == 2 && taps == 1;
+    const int64_t room = can_reread && height == fitting + 1 ? height : fitting;
+    return std::min<int64_t>({room, MaxRows(), height});
+  }
+
   // One tile through all the depth.
   double TileCycles(int64_t rows, int64_t vectors, int taps) const {
     if (rows == 0 || vectors == 0) return 0;
     const double products = Real(rows * vectors);
     const double scalars = taps > 1 ? Real((rows - 1) * window_stride_ + taps) / taps : Real(rows);
     const double loads = scalars + Real(vectors);
+    const double rereads = rows > RowsThatFit(vectors, taps) ? Real(rows - 1) : 0;
     const double step =
-        std::max({products / kMulAddsPerCycle, kMulAddLatency, loads / kLoadsPerCycle,
+        std::max({products / kMulAddsPerCycle, kMulAddLatency, (loads + rereads) / kLoadsPerCycle,
                   (products + loads + kLoopInstructions) / kInstructionsPerCycle,
                   Real(vectors) / kVectorsPerCycleFromL2});
-    return (step + loads * kSharedCoreCycles) * Real(depth_) +
+    return (step + loads * kSharedCoreCycles + rereads * kRereadCycles) * Real(depth_) +
            (kTileStartCycles + products) * Real(CeilDiv(depth_, RunDepth(contraction_)));
   }
 
@@ -165,11 +185,7 @@ class Option {
     const int64_t height = task_.at(tile_.row_axis);
     const int64_t width = CeilDiv(task_.at(tile_.column_axis), tile_.lanes);
     for (int vectors = 1; vectors <= std::min<int64_t>(kMaxVectors, width); ++vectors) {
-      // The vectors and one scalar need registers too, and so does a product that is not fused.
-      // With many taps, LLVM overlaps the uses of several scalars.
-      const int spare = (cpu_.has_mul_add ? 1 : 2) + (taps > kFewTaps ? 2 : 0);
-      const int free = cpu_.vector_registers - vectors * taps - spare;
-      const int64_t most = std::min<int64_t>({free / vectors, MaxRows(), height});
+      const int64_t most = MostRows(height, vectors, taps);
       for (int64_t rows = most; rows > 0 && 2 * rows >= most; --rows) {
         const auto band = [&](int64_t count) {
           return Real(width / vectors) * TileCycles(count, vectors, taps) +
@@ -184,6 +200,7 @@ class Option {
         tile_.rows = static_cast<int>(rows);
         tile_.vectors = vectors;
         tile_.taps = taps;
+        tile_.rereads_first_vector = rows > RowsThatFit(vectors, taps);
       }
     }
   }
@@ -270,7 +287,8 @@ class Option {
 
   // If neither the rows nor the steps of a tile share cache lines, each scalar misses the cache.
   double ScatteredScalarLoss() const {
-    const int64_t row_pitch = std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
+    const int64_t row_pitch =
+        std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
     if (2 * std::min(row_pitch, DepthPitchBytes(scalars_)) < kCacheLineBytes) return 0;
     const int64_t sweeps = CeilDiv(columns_, int64_t{tile_.vectors} * tile_.lanes);
     return Real(rows_ * depth_) * Real(sweeps) / kVectorsPerCycleFromL2;

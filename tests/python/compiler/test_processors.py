@@ -51,23 +51,6 @@ def test_unknown_name_is_refused_until_it_is_corrected():
     assert f"CINN_CPU must be one of {', '.join(LEVELS)}; got 'avx2'" in done.stdout
 
 
-PRINT_CONVOLUTION = """
-import cinn
-b = cinn.frontend.NetBuilder("test")
-x = b.create_input("float32", [2, 32, 38, 38], "x")
-w = b.create_input("float32", [32, 32, 3, 3], "w")
-y = b.conv2d(x, w)
-print(cinn.explain(b.build(), inputs=[x, w], outputs=[y], stage="asm"))
-"""
-
-
-@pytest.mark.skipif(not can_run("x86-64-v3"), reason="needs AVX2")
-def test_convolution_on_avx2_adds_to_its_sums_in_place():
-    done = run_python("-c", PRINT_CONVOLUTION, CINN_CPU="x86-64-v3")
-    # The other two forms overwrite a factor.
-    assert set(re.findall(r"vfmadd(\d+)ps", done.stdout)) == {"231"}, done.stdout
-
-
 @pytest.mark.skipif(platform.machine() != "aarch64", reason="names AArch64's registers")
 def test_product_on_aarch64_keeps_more_than_16_sums_in_registers():
     x = np.zeros((240, 240), np.float32)

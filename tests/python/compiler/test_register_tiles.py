@@ -1,0 +1,50 @@
+"""Tiles of sums that need all of AVX2's 16 registers."""
+
+import re
+
+import numpy as np
+import pytest
+
+import cinn
+from support.compare import EQUAL
+from support.processes import run_python
+from support.processors import can_run
+from support.programs import check, record
+
+pytestmark = [
+    pytest.mark.host_only,
+    pytest.mark.skipif(not can_run("x86-64-v3"), reason="this processor has no AVX2"),
+]
+
+# The side of the input, the stride and the padding of a 3x3 convolution.
+CONVOLUTIONS = {
+    "shared_scalars": (38, 1, 0),
+    "overlapping_windows": (56, 2, 1),
+    "unrolled_edge": (14, 1, 1),
+    "reread_vector": (7, 1, 1),
+}
+
+
+def check_convolution(name):
+    side, stride, padding = CONVOLUTIONS[name]
+    rng = np.random.default_rng(0)
+    x = rng.integers(-2, 3, (2, 64, side, side)).astype(np.float32)
+    w = rng.integers(-2, 3, (64, 64, 3, 3)).astype(np.float32)
+
+    def program(b, x):
+        return b.conv2d(x, b.constant(w), [stride, stride], [padding, padding])
+
+    check(program, x, tolerance=EQUAL)
+    built, signature = record(program, x)
+    blocks = re.split(r"(?m)^\.LBB|^\tj", cinn.explain(built, **signature, stage="asm"))
+    loops = "".join(block for block in blocks if "vfmadd" in block)
+    # The other two forms overwrite a factor.
+    assert set(re.findall(r"vfmadd(\d+)ps", loops)) == {"231"}
+    assert not re.search(r"%ymm\d+, -?\d*\(%rsp\)", loops), loops
+
+
+@pytest.mark.parametrize("name", CONVOLUTIONS)
+def test_sums_are_right_and_stay_in_their_registers(name):
+    script = f"from compiler.test_register_tiles import *; check_convolution({name!r})"
+    done = run_python("-c", script, CINN_CPU="x86-64-v3")
+    assert done.returncode == 0, done.stdout
