@@ -57,6 +57,7 @@ enum class ScalarOp : uint8_t {
   kCeil,
   kTrunc,
   kSqrt,
+  kExpUpToZero,  // A quicker kExp for an operand that is not above 0. Always inline.
 
   // Floats; as in the C math library.
   kExp,

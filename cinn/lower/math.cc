@@ -1,6 +1,7 @@
 // scripts/fit_math.py fits the coefficients, and mirrors each formula: change the two together.
 #include "cinn/lower/math.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -17,8 +18,9 @@ using Limits = std::numeric_limits<float>;
 constexpr int kFractionBits = Limits::digits - 1;
 constexpr int32_t kFractionMask = (1 << kFractionBits) - 1;
 
-// Keeps a NaN in `x`. Unlike Min, it is one instruction on x86.
+// These two keep a NaN in `x`. Unlike Min and Max, each is one instruction on x86.
 Value AtMost(Value x, double limit) { return Select(x > limit, limit, x); }
+Value AtLeast(Value x, double limit) { return Select(x < limit, limit, x); }
 
 // The constant term comes first.
 template <typename Real>
@@ -72,51 +74,78 @@ struct ExpConstants<double> {
                                              2.5105207064644226e-08};
 };
 
-// Adding this rounds to a whole number n, and leaves n plus two exponent biases in the low bits.
 template <typename Real>
-constexpr Real kRoundingShift = Real{1.5} / std::numeric_limits<Real>::epsilon() +
-                                2 * (std::numeric_limits<Real>::max_exponent - 1);
-
-// At this x, n cancels the biases, and both factors below have no bit set.
+constexpr int kExponentBias = std::numeric_limits<Real>::max_exponent - 1;
 template <typename Real>
-constexpr double kLogOfZeroScale =
-    -2 * (std::numeric_limits<Real>::max_exponent - 1) * std::numbers::ln2;
-
-// x * 2^n, given n + kRoundingShift. One factor could reach neither the overflow threshold nor the
-// denormals, so there are two, each with about half of n.
-template <typename Real>
-Value ScaleInTwoSteps(Value x, Value shifted_n) {
-  constexpr int kExponentPlace = std::numeric_limits<Real>::digits - 1;
-  const Value bits = shifted_n.Bitcast(ExpConstants<Real>::kBits);
-  const Value first = (bits << (kExponentPlace - 1)) & -(int64_t{1} << kExponentPlace);
-  const Value second = (bits << kExponentPlace) - first;
-  return x * first.Bitcast(x.type().dtype) * second.Bitcast(x.type().dtype);
-}
+constexpr int kExponentPlace = std::numeric_limits<Real>::digits - 1;
 
 // exp(x) = exp(r) * 2^n, where x = r + n ln 2 and |r| <= ln 2 / 2.
+struct ExpParts {
+  Value n;
+  Value biased_n;  // An integer with n + bias in its low bits.
+  Value exp_r;     // Times `scale`.
+};
+
+// At x = -bias * ln 2, those low bits are all zero. `scale` is a power of two.
 template <typename Real>
-Value Exp(Value x, MathFeatures features) {
-  using Constants = ExpConstants<Real>;
+ExpParts SplitForExp(Value x, int bias, Real scale = 1) {
   // As in a SplitConstant, but with more digits than one double holds.
   constexpr double kLn2Head = 0.693145751953125;
   constexpr double kLn2Rest = 1.4286068203094173e-06;
 
-  // Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
-  // So those lanes get a factor of zero: here the scale, or below what is scaled.
-  const Value underflows = x < Constants::kZeroBelow;
-  Value clamped = AtMost(x, Constants::kInfiniteAbove);
-  if (!features.has_scale_by_power_of_two) {
-    clamped = Select(underflows, kLogOfZeroScale<Real>, clamped);
-  }
+  // Adding this rounds to a whole number.
+  const Real shift = Real{1.5} / std::numeric_limits<Real>::epsilon() + static_cast<Real>(bias);
+  const Value shifted_n = MulAdd(x, std::numbers::log2e, shift);
+  const Value n = shifted_n - shift;
+  const Value r = MulAdd(n, -kLn2Rest, MulAdd(n, -kLn2Head, x));
+  std::array coefficients = std::to_array(ExpConstants<Real>::kCoefficients);
+  for (Real& coefficient : coefficients) coefficient *= scale;
+  return {n, shifted_n.Bitcast(ExpConstants<Real>::kBits), Polynomial<Real>(coefficients, r)};
+}
 
-  const Value shifted_n = MulAdd(clamped, std::numbers::log2e, kRoundingShift<Real>);
-  const Value n = shifted_n - kRoundingShift<Real>;
-  const Value r = MulAdd(n, -kLn2Rest, MulAdd(n, -kLn2Head, clamped));
+// Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
+// So each of the three forms gives those lanes a factor of zero.
 
-  const Value exp_r = Polynomial<Real>(Constants::kCoefficients, r);
-  if (!features.has_scale_by_power_of_two) return ScaleInTwoSteps<Real>(exp_r, shifted_n);
+template <typename Real>
+Value ExpByInstruction(Value x) {
+  using Constants = ExpConstants<Real>;
+  const ExpParts parts =
+      SplitForExp<Real>(AtMost(x, Constants::kInfiniteAbove), 2 * kExponentBias<Real>);
   // The instruction scales 0 to 0 however low n is, -inf included.
-  return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {Select(underflows, 0, exp_r), n});
+  const Value exp_r = Select(x < Constants::kZeroBelow, 0, parts.exp_r);
+  return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {exp_r, parts.n});
+}
+
+// One factor could reach neither the overflow threshold nor the denormals, so there are two, each
+// with about half of n.
+template <typename Real>
+Value ExpByTwoFactors(Value x) {
+  using Constants = ExpConstants<Real>;
+  constexpr int kBias = 2 * kExponentBias<Real>;
+  constexpr int kPlace = kExponentPlace<Real>;
+  const Value clamped = Select(x < Constants::kZeroBelow, -kBias * std::numbers::ln2,
+                               AtMost(x, Constants::kInfiniteAbove));
+  const ExpParts parts = SplitForExp<Real>(clamped, kBias);
+  const Value first = (parts.biased_n << (kPlace - 1)) & -(int64_t{1} << kPlace);
+  const Value second = (parts.biased_n << kPlace) - first;
+  return parts.exp_r * first.Bitcast(x.type().dtype) * second.Bitcast(x.type().dtype);
+}
+
+// If x is far from overflowing, the polynomial can take a fixed share of 2^n, so that one factor
+// reaches the denormals.
+template <typename Real>
+Value ExpByOneFactor(Value x) {
+  constexpr int kShare = std::numeric_limits<Real>::digits + 2;
+  constexpr int kBias = kExponentBias<Real> + kShare;
+  const ExpParts parts = SplitForExp<Real>(AtLeast(x, -kBias * std::numbers::ln2), kBias,
+                                           std::ldexp(Real{1}, -kShare));
+  return parts.exp_r * (parts.biased_n << kExponentPlace<Real>).Bitcast(x.type().dtype);
+}
+
+template <typename Real>
+Value Exp(ScalarOp op, Value x, MathFeatures features) {
+  if (features.has_scale_by_power_of_two) return ExpByInstruction<Real>(x);
+  return op == ScalarOp::kExpUpToZero ? ExpByOneFactor<Real>(x) : ExpByTwoFactors<Real>(x);
 }
 
 // x = (1 + f) * 2^exponent with 1 + f in [sqrt(1/2), sqrt(2)), and
@@ -225,11 +254,12 @@ Value Erf(Value x) {
 }  // namespace
 
 std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features) {
-  // libmvec's is off by almost 3 ULP, and the ops that are built on it by more.
-  if (op == ScalarOp::kExp && x.type().dtype == kFloat64) return Exp<double>(x, features);
+  if (op == ScalarOp::kExp || op == ScalarOp::kExpUpToZero) {
+    // libmvec's float64 exp is off by almost 3 ULP, and the ops that are built on it by more.
+    return x.type().dtype == kFloat64 ? Exp<double>(op, x, features) : Exp<float>(op, x, features);
+  }
   if (x.type().dtype != kFloat32) return std::nullopt;
   switch (op) {
-    case ScalarOp::kExp: return Exp<float>(x, features);
     case ScalarOp::kLog: return Log(x);
     case ScalarOp::kLog2: return LogToBase(x, std::numbers::log2e);
     case ScalarOp::kLog10: return LogToBase(x, std::numbers::log10e);

@@ -17,7 +17,7 @@ Value Relu(Value x) { return Max(x, 0); }
 
 // 1 / (1 + exp(-x)). Far below 0, that exp would overflow before the result underflows.
 Value Sigmoid(Value x) {
-  const Value odds = Value::Apply(kExp, {-Abs(x)});
+  const Value odds = Value::Apply(kExpUpToZero, {-Abs(x)});
   return Select(x < 0, odds, 1) / (1 + odds);
 }
 
@@ -46,7 +46,7 @@ Values DecomposeSoftplus(prim::Builder& /*b*/, const OpCall& op, const Values& i
   const double beta = op.Number("beta").ToDouble();
   const Value z = beta == 1 ? in[0] : in[0] * beta;
   // log(1 + exp(z)), in a form that cannot overflow whatever the threshold.
-  const Value soft = Relu(z) + Log1pOfFraction(Value::Apply(kExp, {-Abs(z)}));
+  const Value soft = Relu(z) + Log1pOfFraction(Value::Apply(kExpUpToZero, {-Abs(z)}));
   return {Select(z > op.Number("threshold"), in[0], beta == 1 ? soft : soft / beta)};
 }
 
@@ -102,7 +102,7 @@ Types InferSoftmax(const OpCall& op) {
 Values DecomposeSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
   const Axes axes = ReducedAxes(op, "axes");
   // Shifting by the maximum keeps exp from overflowing.
-  const Value e = Value::Apply(kExp, {in[0] - b.ReduceKeepingDims(kMax, in[0], axes)});
+  const Value e = Value::Apply(kExpUpToZero, {in[0] - b.ReduceKeepingDims(kMax, in[0], axes)});
   // One division for each row, not one for each element.
   return {e * (1 / b.ReduceKeepingDims(kAdd, e, axes))};
 }
@@ -110,7 +110,7 @@ Values DecomposeSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
 Values DecomposeLogSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
   const Axes axes = ReducedAxes(op, "axes");
   const Value shifted = in[0] - b.ReduceKeepingDims(kMax, in[0], axes);
-  const Value sum = b.ReduceKeepingDims(kAdd, Value::Apply(kExp, {shifted}), axes);
+  const Value sum = b.ReduceKeepingDims(kAdd, Value::Apply(kExpUpToZero, {shifted}), axes);
   return {shifted - Value::Apply(kLog, {sum})};
 }
 

@@ -213,6 +213,17 @@ def test_special_values_are_exact_in_every_lane(op):
     assert_matches(evaluate(op, x), expected)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_softmax_keeps_tiny_shares_down_to_the_last_denormal(dtype):
+    """Beside a 0, each of these is too small to change the sum, so its share is its exp."""
+    limits = np.finfo(dtype)
+    vanishing = math.log(limits.smallest_subnormal)
+    x = np.append(np.linspace(-40, vanishing - 10, 20_001), [-1e4, limits.min, -INF]).astype(dtype)
+    (shares,) = run(lambda b, rows: b.softmax(rows), np.stack([np.zeros_like(x), x], axis=1))
+    assert ulp_errors("exp", x, shares[:, 1]).max() <= ERROR_BOUNDS["exp"][1]
+    assert not shares[-3:, 1].any()
+
+
 def test_log10_of_a_power_of_ten_is_exact_in_every_lane():
     powers = np.repeat(np.arange(11), 37)
     assert_matches(evaluate("log10", np.float32(10**powers)), np.float32(powers))
