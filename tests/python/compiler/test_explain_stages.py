@@ -41,7 +41,7 @@ def test_stages_differ_and_repeat():
 
 def test_primitives_name_their_op_in_comments_only():
     text = explain(lambda b, x: b.softmax(x), "primitives", iota(7, 100))
-    assert re.search(r"= exp .*# softmax", text)
+    assert re.search(r"= exp_up_to_zero .*# softmax", text)
     assert "softmax" not in re.sub(r"#.*", "", text)
 
 
