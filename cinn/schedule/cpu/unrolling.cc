@@ -11,7 +11,7 @@ constexpr int kMaxCostOfRows = 160;
 bool HasMathFunction(const fusion::Stage& stage) {
   return std::ranges::any_of(stage.values, [](const fusion::Value& value) {
     const auto* map = std::get_if<fusion::Map>(&value.kind);
-    return map != nullptr && Cost(map->op) >= Cost(ScalarOp::kExp);
+    return map != nullptr && IsFloat(value.dtype) && Cost(map->op) >= Cost(ScalarOp::kExp);
   });
 }
 
