@@ -1,5 +1,5 @@
-// Memory for outputs and intermediates. Large blocks are on huge pages and are reused, for any size
-// that fits, because faulting in fresh pages costs several times more than filling them.
+// Memory for outputs and intermediates. Large blocks are on huge pages and are reused, because
+// faulting in fresh pages costs several times more than filling them.
 #pragma once
 
 #include <cstdint>

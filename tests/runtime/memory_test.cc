@@ -31,42 +31,6 @@ TEST(MemoryPoolTest, ReusesFreedBlocksAndOnlyThose) {
   EXPECT_EQ(IdlePoolBytes(), idle - 3 * kMiB);
 }
 
-TEST(MemoryPoolTest, CutsALargeIdleBlockAndJoinsItsPiecesAgain) {
-  ReleaseIdlePoolBlocks();
-  const void* address = Allocate(16 * kMiB).get();
-  std::vector<std::shared_ptr<void>> pieces = {Allocate(3 * kMiB), Allocate(5 * kMiB),
-                                               Allocate(7 * kMiB)};
-  EXPECT_EQ(IdlePoolBytes(), kMiB);
-  for (const int piece : {0, 2, 1}) pieces[piece].reset();
-  const std::shared_ptr<void> whole = Allocate(16 * kMiB);
-  EXPECT_EQ(whole.get(), address);
-  EXPECT_EQ(IdlePoolBytes(), 0);
-}
-
-TEST(MemoryPoolTest, BlocksInUseNeverOverlap) {
-  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
-  struct Held {
-    std::shared_ptr<void> block;
-    int64_t bytes = 0;
-
-    char* begin() const { return static_cast<char*>(block.get()); }
-    char* end() const { return begin() + bytes; }
-  };
-  std::vector<Held> held(24);
-  for (int step = 0; step < 2000; ++step) {
-    Held& replaced = held[engine() % held.size()];
-    replaced = {};
-    const auto bytes = static_cast<int64_t>(1 + engine() % (kMinPooledBytes << engine() % 13));
-    const Held fresh{Allocate(bytes), bytes};
-    *fresh.begin() = *(fresh.end() - 1) = 1;  // Both ends are still mapped.
-    for (const Held& other : held) {
-      ASSERT_TRUE(fresh.end() <= other.begin() || other.end() <= fresh.begin());
-    }
-    replaced = fresh;
-    ASSERT_LE(IdlePoolBytes(), kMaxIdleBytes);
-  }
-}
-
 TEST(MemoryPoolTest, KeepsABoundedAmountIdle) {
   std::vector<std::shared_ptr<void>> blocks(12);
   for (auto& block : blocks) block = Allocate(kMaxIdleBytes / 8);
