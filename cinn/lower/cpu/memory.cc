@@ -66,9 +66,35 @@ std::optional<int64_t> WholeWindowStart(const ir::Buffer& source, const LanePatt
   return std::min(start, last_start);
 }
 
+// With an odd number of fields, no two lanes have the same position in their windows. So the
+// windows can be blended as they lie, and one permutation then puts the lanes in order.
+ir::Value BlendAndPermute(ir::Builder& builder, int buffer, const LanePattern& pattern,
+                          const std::vector<int64_t>& records, int lanes) {
+  std::optional<ir::Value> blended;
+  std::vector<int> order(lanes);
+  for (const int64_t start : records) {
+    const std::vector<int> positions = PositionsIn(pattern, start, lanes);
+    std::vector<int> picks(lanes);
+    std::iota(picks.begin(), picks.end(), 0);
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (positions[lane] < 0) continue;
+      order[lane] = positions[lane];
+      picks[positions[lane]] += lanes;
+    }
+    const ir::Value window = builder.Load(
+        Consecutive(buffer, pattern.base + start, lanes, ir::FirstLanes(lanes)), lanes);
+    blended = blended ? builder.Shuffle(*blended, window, std::move(picks)) : window;
+  }
+  return builder.Shuffle(*blended, *blended, std::move(order));
+}
+
 ir::Value LoadWindows(ir::Builder& builder, int buffer, const LanePattern& pattern,
                       const std::vector<int64_t>& starts, int lanes, const CpuInfo& cpu) {
   const auto records = WholeRecords(builder.buffer(buffer), pattern, lanes);
+  // AVX2 permutes one vector at a time, where AVX-512 takes two.
+  if (records && records->size() % 2 == 1 && cpu.vector_bytes == 32) {
+    return BlendAndPermute(builder, buffer, pattern, *records, lanes);
+  }
   std::optional<ir::Value> gathered;
   std::vector<int> picks(lanes, 0);  // Where each lane is in `gathered`.
   for (const int64_t wanted : records.value_or(starts)) {
