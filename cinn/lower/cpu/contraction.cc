@@ -69,9 +69,8 @@ class ContractionLowering {
     SweepRows(point, [&](const std::vector<Point>& rows) {
       SweepColumns(rows.front(), [&](const std::vector<Point>& columns) {
         PrefetchSums({rows, columns}, columns.front());
-        ForEach(builder_, columns.front(), plan_.runs, kNoAxis, [&](const Point& run) {
-          AddRun({rows, columns}, run);
-        });
+        ForEach(builder_, columns.front(), plan_.runs, kNoAxis,
+                [&](const Point& run) { AddRun({rows, columns}, run); });
       });
     });
   }
