@@ -176,8 +176,7 @@ class Option {
   // Rows that are a multiple of a cache way apart evict each other.
   int MaxRows() const {
     if (!scalars_.is_source) return kMaxRows;
-    const int64_t pitch = std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
-    return pitch % kL1WayBytes == 0 ? kUsableL1Ways : kMaxRows;
+    return RowPitchBytes() % kL1WayBytes == 0 ? kUsableL1Ways : kMaxRows;
   }
 
   // Lowers `best` to the cycles of one plane of rows by columns, if some shape with `taps` can.
@@ -220,8 +219,12 @@ class Option {
            });
   }
 
+  int64_t PitchBytes(const Factor& factor, int axis) const {
+    return std::abs(factor.Stride(axis).value_or(1)) * element_bytes_;
+  }
+  int64_t RowPitchBytes() const { return PitchBytes(scalars_, tile_.row_axis); }
   int64_t DepthPitchBytes(const Factor& factor) const {
-    return std::abs(factor.Stride(contraction_.reduced.back().id).value_or(1)) * element_bytes_;
+    return PitchBytes(factor, contraction_.reduced.back().id);
   }
 
   // What reading a factor where it is adds to the arithmetic, if each step of the depth needs
@@ -287,9 +290,7 @@ class Option {
 
   // If neither the rows nor the steps of a tile share cache lines, each scalar misses the cache.
   double ScatteredScalarLoss() const {
-    const int64_t row_pitch =
-        std::abs(scalars_.Stride(tile_.row_axis).value_or(1)) * element_bytes_;
-    if (2 * std::min(row_pitch, DepthPitchBytes(scalars_)) < kCacheLineBytes) return 0;
+    if (2 * std::min(RowPitchBytes(), DepthPitchBytes(scalars_)) < kCacheLineBytes) return 0;
     const int64_t sweeps = CeilDiv(columns_, int64_t{tile_.vectors} * tile_.lanes);
     return Real(rows_ * depth_) * Real(sweeps) / kVectorsPerCycleFromL2;
   }
