@@ -71,7 +71,8 @@ class StageBuilder {
   }
 
  private:
-  // ChooseRoots bounds the size of a stage, and with it the depth of this recursion.
+  // ChooseRoots bounds the size of a stage, and with it the depth of this recursion. Its rarer
+  // branches are not inlined, since their locals would enlarge the frame of every level.
   int ValueAt(NodeId id, const Coordinates& position) {
     const auto [entry, is_new] = known_.try_emplace({id, position});
     if (is_new) entry->second = Compute(id, position);
@@ -121,7 +122,7 @@ class StageBuilder {
     return stage_.Intern({Map{ScalarOp::kMul, {left, right}}, contract.type.dtype});
   }
 
-  int SelectSource(const Node& node, const Coordinates& position) {
+  [[gnu::noinline]] int SelectSource(const Node& node, const Coordinates& position) {
     const std::vector<prim::Source> sources = prim::PossibleSources(nodes_, node, position);
     int otherwise = 0;
     for (const prim::Source& source : std::views::reverse(sources)) {
@@ -135,7 +136,8 @@ class StageBuilder {
     return otherwise;
   }
 
-  int ComputeGather(const Node& node, const prim::Gather& gather, const Coordinates& position) {
+  [[gnu::noinline]] int ComputeGather(const Node& node, const prim::Gather& gather,
+                                      const Coordinates& position) {
     const Shape& table = nodes_[node.operands.front()].type.shape;
     Coordinates source = Apply(prim::View{gather.coordinates}, position);
     for (size_t k = 0; k < gather.axes.size(); ++k) {
@@ -154,7 +156,7 @@ class StageBuilder {
                    IndexValue(extent - 1));
   }
 
-  int Load(BufferId buffer, const Index& offset, DType dtype) {
+  [[gnu::noinline]] int Load(BufferId buffer, const Index& offset, DType dtype) {
     const Index data = DataTerms(offset);
     if (data == 0) return stage_.Intern({Access{buffer, offset}, dtype});
     int64_t stride = 0;
@@ -169,7 +171,7 @@ class StageBuilder {
   }
 
   // The terms that depend on data become arithmetic.
-  int IndexValue(const Index& index) {
+  [[gnu::noinline]] int IndexValue(const Index& index) {
     if (index.is_constant()) return stage_.Intern({Scalar(index.constant()), kInt64});
     const Index data = DataTerms(index);
     if (data == 0) return stage_.Intern({index, kInt64});
