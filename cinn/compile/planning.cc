@@ -3,6 +3,9 @@
 #include <map>
 #include <set>
 
+#include "cinn/common/arithmetic.h"
+#include "cinn/runtime/block_pool.h"
+#include "cinn/runtime/memory_pool.h"
 #include "cinn/runtime/workspace.h"
 
 namespace cinn {
@@ -15,9 +18,30 @@ BufferId WholeOf(const fusion::KernelGraph& graph, BufferId id) {
   return graph.buffers[id].role == Role::kPart ? graph.buffers[id].position : id;
 }
 
+// Spreads the large results of each kernel evenly over kAliasingBytes. If stores that bypass the
+// cache go to the same place in two pages, a load from a third can take eight times as long.
+std::map<BufferId, int64_t> ChooseSkews(const fusion::KernelGraph& graph) {
+  std::map<BufferId, int64_t> skews;
+  for (const fusion::KernelNode& node : graph.nodes) {
+    std::set<BufferId> large;
+    for (const BufferId id : node.Writes()) {
+      const fusion::Buffer& buffer = graph.buffers[id];
+      const bool is_whole = buffer.role == Role::kOutput || buffer.role == Role::kTemporary;
+      if (is_whole && buffer.type.num_bytes() >= kHugePageBytes) large.insert(id);
+    }
+    if (large.size() < 2) continue;
+    int64_t number = 0;
+    for (const BufferId id : large) {
+      skews[id] = RoundDown(number++ * kAliasingBytes / std::ssize(large), kBufferAlignment);
+    }
+  }
+  return skews;
+}
+
 // Returns the offset of each temporary, and sets the plan's workspace size.
 std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
                                              const std::vector<StepArguments>& steps,
+                                             const std::map<BufferId, int64_t>& skews,
                                              ExecutionPlan& plan) {
   std::map<BufferId, int64_t> positions;
   std::vector<Lifetime> lifetimes;
@@ -29,6 +53,7 @@ std::map<BufferId, int64_t> PlaceTemporaries(const fusion::KernelGraph& graph,
       const auto [entry, is_new] = positions.try_emplace(whole, lifetimes.size());
       if (is_new) lifetimes.push_back({buffer.type.num_bytes(), step, step});
       lifetimes[entry->second].last_step = step;
+      if (skews.contains(whole)) lifetimes[entry->second].skew = skews.at(whole);
     }
   }
   const WorkspaceLayout layout = PlanWorkspace(lifetimes);
@@ -66,12 +91,17 @@ std::vector<StepOperand> OperandsOf(const fusion::KernelGraph& graph,
 ExecutionPlan PlanBuffers(const fusion::KernelGraph& graph,
                           const std::vector<StepArguments>& steps) {
   ExecutionPlan plan{.constants = graph.constants, .index_checks = graph.index_checks};
-  for (const fusion::Buffer& buffer : graph.buffers) {
+  const std::map<BufferId, int64_t> skews = ChooseSkews(graph);
+  for (BufferId id = 0; id < graph.buffers.size(); ++id) {
+    const fusion::Buffer& buffer = graph.buffers[id];
     if (buffer.role == Role::kInput) plan.inputs.push_back(buffer.type);
-    if (buffer.role == Role::kOutput) plan.outputs.push_back(buffer.type);
+    if (buffer.role == Role::kOutput) {
+      plan.outputs.push_back(buffer.type);
+      plan.output_skews.push_back(skews.contains(id) ? skews.at(id) : 0);
+    }
     if (buffer.role == Role::kRandomKey) plan.needs_random_key = true;
   }
-  const std::map<BufferId, int64_t> offsets = PlaceTemporaries(graph, steps, plan);
+  const std::map<BufferId, int64_t> offsets = PlaceTemporaries(graph, steps, skews, plan);
   const auto location_of = [&](BufferId id) -> Location {
     const fusion::Buffer& buffer = graph.buffers[id];
     switch (buffer.role) {

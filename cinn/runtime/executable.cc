@@ -4,6 +4,7 @@
 #include "cinn/common/text.h"
 #include "cinn/runtime/device.h"
 #include "cinn/runtime/execution_plan.h"
+#include "cinn/runtime/memory_pool.h"
 
 namespace cinn {
 
@@ -36,8 +37,10 @@ std::vector<Tensor> Executable::Run(const std::vector<Tensor>& inputs, Stream st
 
   std::vector<Tensor> outputs;
   std::vector<void*> output_data;
-  for (const TensorType& type : plan_->outputs) {
-    output_data.push_back(outputs.emplace_back(type).data());
+  for (size_t i = 0; i < plan_->outputs.size(); ++i) {
+    const TensorType& type = plan_->outputs[i];
+    outputs.emplace_back(type, Allocate(type.num_bytes(), plan_->output_skews[i]));
+    output_data.push_back(outputs.back().data());
   }
   plan_->Run(input_data.data(), output_data.data());
   return outputs;

@@ -61,6 +61,7 @@ struct ExecutionPlan {
   Device* device = nullptr;  // Where the kernels and the constants are; null for the host.
   std::vector<TensorType> inputs;
   std::vector<TensorType> outputs;
+  std::vector<int64_t> output_skews;  // For Allocate, on the host.
   std::vector<Tensor> constants;
   std::vector<Step> steps;
   int64_t workspace_bytes = 0;

@@ -50,6 +50,12 @@ std::shared_ptr<void> Allocate(int64_t bytes) {
   return {OrThrow(TakeBlock(size), bytes), [size](void* data) { GiveBlock(data, size); }};
 }
 
+std::shared_ptr<void> Allocate(int64_t bytes, int64_t skew) {
+  if (skew == 0 || HasGuardPages()) return Allocate(bytes);
+  const std::shared_ptr<void> block = Allocate(skew + bytes);
+  return {block, static_cast<std::byte*>(block.get()) + skew};
+}
+
 int64_t IdlePoolBytes() {
   const std::scoped_lock lock(ForkSafeMutex<BlockPool>());
   return memory_pool.idle_bytes();

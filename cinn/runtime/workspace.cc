@@ -89,11 +89,18 @@ WorkspaceLayout PlanWorkspace(const std::vector<Lifetime>& lifetimes) {
   Arena arena;
   std::vector<int64_t> offsets(lifetimes.size());
   for (const Event& event : events) {
-    const int64_t bytes = RoundUp(lifetimes[event.value].bytes, kBufferAlignment);
+    const Lifetime& value = lifetimes[event.value];
+    const int64_t bytes =
+        RoundUp(value.bytes, kBufferAlignment) + (value.skew ? kAliasingBytes : 0);
     if (event.is_release) {
       arena.Release(offsets[event.value], bytes);
     } else {
       offsets[event.value] = arena.Take(bytes);
+    }
+  }
+  for (size_t value = 0; value < lifetimes.size(); ++value) {
+    if (const std::optional<int64_t> skew = lifetimes[value].skew) {
+      offsets[value] += (kAliasingBytes + *skew - offsets[value] % kAliasingBytes) % kAliasingBytes;
     }
   }
   return {std::move(offsets), arena.peak()};

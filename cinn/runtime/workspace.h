@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace cinn {
@@ -11,6 +12,7 @@ struct Lifetime {
   int64_t bytes;
   int first_step;
   int last_step;
+  std::optional<int64_t> skew;  // If given, its offset modulo kAliasingBytes.
 };
 
 struct WorkspaceLayout {

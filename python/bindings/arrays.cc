@@ -153,14 +153,14 @@ Array ReadArray(py::handle value, const Argument& argument) {
   return {std::move(array), data};
 }
 
-Array NewArray(const TensorType& type) {
+Array NewArray(const TensorType& type, int64_t skew) {
   const int64_t bytes = type.num_bytes();
   if (bytes < kMinPooledBytes) {
     py::object array = MakeArray(type, nullptr);
     void* data = PyArray_DATA(AsNumpy(array));
     return {std::move(array), data};
   }
-  std::shared_ptr<void> memory = Allocate(bytes);
+  std::shared_ptr<void> memory = Allocate(bytes, skew);
   void* data = memory.get();
   return {ArrayOver(type, std::move(memory)), data};
 }

@@ -21,8 +21,8 @@ struct Array {
 // or byte-swapped.
 Array ReadArray(pybind11::handle value, const Argument& argument);
 
-// An uninitialised array that is fit to be an output of an ExecutionPlan.
-Array NewArray(const TensorType& type);
+// An uninitialised array that is fit to be an output of an ExecutionPlan. `skew` is for Allocate.
+Array NewArray(const TensorType& type, int64_t skew = 0);
 
 // The tensor may be on a GPU.
 pybind11::object CopyToArray(const Tensor& tensor);

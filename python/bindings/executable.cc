@@ -115,7 +115,7 @@ py::tuple RunOnHost(const Executable& executable, Arguments arguments) {
   }
   py::tuple outputs(plan.outputs.size());
   for (size_t i = 0; i < plan.outputs.size(); ++i) {
-    Array output = NewArray(plan.outputs[i]);
+    Array output = NewArray(plan.outputs[i], plan.output_skews[i]);
     output_data[i] = output.data;
     PyTuple_SET_ITEM(outputs.ptr(), i, output.owner.release().ptr());
   }

@@ -59,10 +59,12 @@ TEST(WorkspaceTest, ValuesAliveTogetherNeverOverlap) {
   for (Lifetime& value : values) {
     const int first = below(100);
     value = {1 + below(5000), first, first + below(12)};
+    if (below(4) == 0) value.skew = below(64) * kBufferAlignment;
   }
   const auto [offsets, bytes] = PlanWorkspace(values);
   for (size_t a = 0; a < values.size(); ++a) {
     ASSERT_EQ(offsets[a] % kBufferAlignment, 0);
+    ASSERT_TRUE(!values[a].skew || values[a].skew == offsets[a] % kAliasingBytes);
     ASSERT_LE(offsets[a] + values[a].bytes, bytes);
     for (size_t b = 0; b < a; ++b) {
       if (values[a].last_step < values[b].first_step) continue;
