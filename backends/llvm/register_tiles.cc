@@ -11,7 +11,6 @@ namespace {
 
 // The operands of a tile's multiply-add.
 constexpr int kSplat = 0;
-constexpr int kVector = 1;
 constexpr int kSum = 2;
 
 bool IsStepOfTile(const llvm::IntrinsicInst& call) {
@@ -20,7 +19,7 @@ bool IsStepOfTile(const llvm::IntrinsicInst& call) {
   return sum != nullptr && llvm::isa<llvm::AllocaInst>(sum->getPointerOperand());
 }
 
-// Lowering loads a factor again where no register is free to hold it. LLVM would merge the loads.
+// Lowering loads a scalar again where no register is free to hold it. LLVM would merge the loads.
 void KeepLoad(llvm::Value* factor) {
   if (auto* load = llvm::dyn_cast_or_null<llvm::LoadInst>(factor)) load->setVolatile(true);
 }
@@ -59,7 +58,6 @@ void PinRegisterTiles(llvm::Function& function, int vector_bytes) {
     auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
     if (call == nullptr || !IsStepOfTile(*call)) continue;
     KeepLoad(llvm::getSplatValue(call->getArgOperand(kSplat)));
-    KeepLoad(call->getArgOperand(kVector));
     KeepSumInPlace(*call);
     KeepOrder(function.getContext());
   }

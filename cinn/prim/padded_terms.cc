@@ -10,7 +10,7 @@ namespace cinn::prim {
 namespace {
 
 // Along an axis. A thinner border saves less than the tests for it cost.
-constexpr int64_t kMaxCellsForEachPadded = 16;
+constexpr int64_t kMaxCellsForEachPadded = 64;
 
 bool SeldomFails(const Index& condition) {
   const Range range = condition.range();

@@ -43,12 +43,12 @@ class RegisterTileTest : public testing::Test {
   NetBuilder b_{"tiles"};
 };
 
-TEST_F(RegisterTileTest, SevenRowsShareATileByRereadingAVector) {
-  EXPECT_THAT(ScheduleOfConvolution(7), HasSubstr("rereading a vector"));
+TEST_F(RegisterTileTest, ShortEdgesOfSeveralImageRowsShareATile) {
+  EXPECT_THAT(ScheduleOfConvolution(14), HasSubstr("the edges of 3 along"));
 }
 
-TEST_F(RegisterTileTest, LongerRowsKeepTheirVectorsInRegisters) {
-  EXPECT_THAT(ScheduleOfConvolution(14), Not(HasSubstr("rereading a vector")));
+TEST_F(RegisterTileTest, WholeTilesLeaveNoEdges) {
+  EXPECT_THAT(ScheduleOfConvolution(12), Not(HasSubstr("the edges of")));
 }
 
 TEST_F(RegisterTileTest, RowsDoNotRunAcrossThePanelsOfAConstant) {

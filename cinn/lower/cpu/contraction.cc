@@ -56,9 +56,30 @@ class ContractionLowering {
   }
 
   void SweepRows(const Point& point, const GroupBody& body) {
-    ForEach(builder_, point, plan_.rows, row_axis_.id, [&](const Point& plane) {
-      Sweep(builder_, plane, row_axis_, 1, plan_.tile_rows, body);
-    });
+    const int64_t edge = plan_.edge_planes > 1 ? row_axis_.extent % plan_.tile_rows : 0;
+    fusion::Axis swept = row_axis_;
+    swept.count = swept.count - edge;
+    ForEach(builder_, point, plan_.rows, row_axis_.id,
+            [&](const Point& plane) { Sweep(builder_, plane, swept, 1, plan_.tile_rows, body); });
+    if (edge > 0) SweepEdges(point, edge, body);
+  }
+
+  // The last `edge` rows of several planes make one tile.
+  void SweepEdges(const Point& point, int64_t edge, const GroupBody& body) {
+    const auto gather = [&](const std::vector<Point>& planes) {
+      std::vector<Point> rows;
+      for (const Point& plane : planes) {
+        for (int64_t row = row_axis_.extent - edge; row < row_axis_.extent; ++row) {
+          rows.push_back(plane.With(row_axis_.id, row));
+        }
+      }
+      body(rows);
+    };
+    const fusion::Axis& plane_axis = *fusion::FindAxis(plan_.rows, plan_.plane_axis);
+    ForEach(builder_, point, fusion::Without(plan_.rows, row_axis_.id), plane_axis.id,
+            [&](const Point& stack) {
+              Sweep(builder_, stack, plane_axis, 1, plan_.edge_planes, gather);
+            });
   }
 
   void SweepColumns(const Point& point, const GroupBody& body) {
@@ -86,8 +107,13 @@ class ContractionLowering {
     });
   }
 
+  bool SpansPlanes(const Tile& tile) const {
+    return plan_.edge_planes > 1 && tile.rows.front().coordinates[plan_.plane_axis] !=
+                                        tile.rows.back().coordinates[plan_.plane_axis];
+  }
+
   bool IsWhole(const Tile& tile) const {
-    return tile.rows.size() * tile.columns.size() == registers_.size();
+    return tile.rows.size() * tile.columns.size() == registers_.size() && !SpansPlanes(tile);
   }
 
   void PrefetchSums(const Tile& tile, const Point& corner) {
@@ -101,23 +127,30 @@ class ContractionLowering {
   void AddRun(const Tile& tile, const Point& run) {
     const ir::Value zero = builder_.Constant(type_, 0);
     ForEachSum(tile, run, [&](int place, const Point& /*point*/) { builder_.Assign(place, zero); });
-    const fusion::Axis& deepest = plan_.depth.back();
-    const int unroll = IsWhole(tile) || plan_.unrolls_edges ? plan_.depth_unroll : 1;
-    ForEach(builder_, run, plan_.depth, deepest.id, [&](const Point& plane) {
-      Sweep(builder_, plane, deepest, 1, unroll, [&](std::span<const Point> steps) {
-        if (IsWhole(tile)) LookAhead(steps.front());
-        const size_t together = plan_.shares_scalars ? steps.size() : 1;
-        IfAllNegative(plan_.tested_conditions, plane, [&] {
-          for (size_t step = 0; step < steps.size(); step += together) {
-            AddProducts(tile, steps.subspan(step, together));
-          }
-        });
-      });
-    });
+    std::vector<Index> tests = plan_.tested_conditions;
+    if (SpansPlanes(tile)) {
+      std::erase_if(tests, [&](const Index& test) { return test.DependsOn(plan_.plane_axis); });
+    }
+    ForEach(builder_, run, plan_.tested, kNoAxis,
+            [&](const Point& part) { IfAllNegative(tests, part, [&] { AddDepth(tile, part); }); });
     const Index earlier =
         run.Locate(fusion::PointNumber(plan_.blocks) + fusion::PointNumber(plan_.runs));
     builder_.If(earlier, 0, [&] { StoreSums(tile, run, /*adds=*/false); });
     builder_.IfNegative(earlier * -1, [&] { StoreSums(tile, run, /*adds=*/true); });
+  }
+
+  void AddDepth(const Tile& tile, const Point& part) {
+    const fusion::Axis& deepest = plan_.depth.back();
+    const int unroll = IsWhole(tile) || plan_.unrolls_edges ? plan_.depth_unroll : 1;
+    ForEach(builder_, part, plan_.depth, deepest.id, [&](const Point& plane) {
+      Sweep(builder_, plane, deepest, 1, unroll, [&](std::span<const Point> steps) {
+        if (IsWhole(tile)) LookAhead(steps.front());
+        const size_t together = plan_.shares_scalars ? steps.size() : 1;
+        for (size_t step = 0; step < steps.size(); step += together) {
+          AddProducts(tile, steps.subspan(step, together));
+        }
+      });
+    });
   }
 
   void IfAllNegative(std::span<const Index> conditions, const Point& point,
@@ -148,17 +181,15 @@ class ContractionLowering {
       size_t row;
       size_t step;
     };
-    const size_t first_held = plan_.rereads_first_vector && IsWhole(tile) ? 1 : 0;
-    std::vector<std::vector<std::optional<ir::Value>>> held(steps.size());
+    std::vector<std::vector<ir::Value>> vectors(steps.size());
     std::map<Index, std::vector<Use>> uses;
     for (size_t step = 0; step < steps.size(); ++step) {
-      held[step].resize(tile.columns.size());
-      for (size_t column = first_held; column < tile.columns.size(); ++column) {
-        held[step][column] = LoadVector(steps[step], tile.columns[column]);
+      for (const Point& column : tile.columns) {
+        vectors[step].push_back(
+            Load(builder_, plan_.vectors, AtColumn(steps[step], column), emitter_.cpu()));
       }
       for (size_t row = 0; row < tile.rows.size(); ++row) {
-        const Point point =
-            steps[step].With(row_axis_.id, tile.rows[row].coordinates[row_axis_.id]);
+        const Point point = AtRow(steps[step], tile.rows[row]);
         if (!IsAlwaysZero(point)) uses[point.Locate(plan_.scalars.offset)].push_back({row, step});
       }
     }
@@ -167,17 +198,17 @@ class ContractionLowering {
           builder_.Splat(builder_.Load({plan_.scalars.buffer, offset}, 1), type_.lanes);
       for (const auto& [row, step] : users) {
         for (size_t column = 0; column < tile.columns.size(); ++column) {
-          const std::optional<ir::Value>& kept = held[step][column];
-          const ir::Value vector = kept ? *kept : LoadVector(steps[step], tile.columns[column]);
           const int place = registers_[row * tile.columns.size() + column];
-          builder_.Assign(place, MulAdd(scalar, vector, builder_.Read(place)));
+          builder_.Assign(place, MulAdd(scalar, vectors[step][column], builder_.Read(place)));
         }
       }
     }
   }
 
-  ir::Value LoadVector(const Point& step, const Point& column) const {
-    return Load(builder_, plan_.vectors, AtColumn(step, column), emitter_.cpu());
+  Point AtRow(Point point, const Point& row) const {
+    for (const fusion::Axis& axis : plan_.rows)
+      point.coordinates[axis.id] = row.coordinates[axis.id];
+    return point;
   }
 
   Point AtColumn(const Point& point, const Point& column) const {
@@ -200,7 +231,7 @@ class ContractionLowering {
     auto place = registers_.begin();
     for (const Point& row : tile.rows) {
       for (const Point& column : tile.columns) {
-        visit(*place++, AtColumn(corner, column).With(row_axis_.id, row.coordinates[row_axis_.id]));
+        visit(*place++, AtRow(AtColumn(corner, column), row));
       }
     }
   }

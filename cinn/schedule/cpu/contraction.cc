@@ -54,7 +54,7 @@ class Planner {
     CutWideColumns();
     plan_.row_axis = tile_.row_axis;
     plan_.tile_rows = tile_.rows;
-    plan_.rereads_first_vector = tile_.rereads_first_vector;
+    PlanEdge();
     plan_.holds_vectors = GainsFromHoldingVectors();
     PlanDepth(std::min(RunDepth(contraction), LongestRun(contraction.dtype)));
     PlanConditions();
@@ -111,6 +111,13 @@ class Planner {
     tile_.column_axis = within.id;
   }
 
+  void PlanEdge() {
+    const Axis& row = *FindAxis(plan_.rows, tile_.row_axis);
+    if (tile_.edge_planes == 1 || row.count != row.extent) return;
+    plan_.edge_planes = tile_.edge_planes;
+    plan_.plane_axis = tile_.plane_axis;
+  }
+
   bool HasDistantSums() const {
     const Access& sums = stage_.results.front().destination;
     return tile_.stores_directly && BytesOf(kernel_.buffers[sums.buffer]) > cpu_.l2_bytes / 2;
@@ -159,6 +166,13 @@ class Planner {
           condition.DependsOn(tile_.row_axis) || condition.DependsOn(plan_.depth.back().id);
       (varies ? plan_.static_conditions : plan_.tested_conditions).push_back(condition);
     }
+    // A test in the innermost loop would slow it by a twentieth.
+    const auto untested = std::ranges::stable_partition(plan_.depth, [&](const Axis& axis) {
+      return std::ranges::any_of(plan_.tested_conditions,
+                                 [&](const Index& one) { return one.DependsOn(axis.id); });
+    });
+    plan_.tested.assign(plan_.depth.begin(), untested.begin());
+    plan_.depth.erase(plan_.depth.begin(), untested.begin());
   }
 
   void PlanScalars(const Factor& factor) {
@@ -203,9 +217,10 @@ class Planner {
     if (NumElements(tiles) == 0 || NumElements(tiles) > kMaxTilesToLookAhead) return;
     const std::vector<Index> tile = {PointNumber(planes), row.variable() / tile_.rows,
                                      column.variable() / width};
-    const Index progress =
-        Flatten(tile, tiles) * NumPoints(stage_.reduced) + PointNumber(stage_.reduced);
-    const int64_t per_step = CeilDiv(column.extent, NumElements(tiles));
+    // Any point of the tested axes may be skipped, so each asks for the same lines.
+    const std::vector<Axis> steps = Joined(plan_.runs, plan_.depth);
+    const Index progress = Flatten(tile, tiles) * NumPoints(steps) + PointNumber(steps);
+    const int64_t per_step = CeilDiv(column.extent * NumPoints(plan_.tested), NumElements(tiles));
     const Index first = StartOfNextBlock(column) + progress * per_step;
     const int64_t line = kCacheLineBytes / SizeOf(dtype);
     for (int64_t ahead = 0; ahead < per_step * plan_.depth_unroll; ahead += line) {

@@ -6,7 +6,7 @@
 //       for each point of `columns` but the vector axis:
 //         pack_vectors
 //         for each tile of rows by vectors, and each point of `runs`:
-//           add up scalars * vectors over `depth` in registers, and add that to `sums`
+//           add up scalars * vectors over `tested` and `depth` in registers, and add that to `sums`
 //     write_out
 //
 // With `holds_vectors`, the runs and then the rows are inside the loop over a tile's vectors.
@@ -23,20 +23,22 @@ struct ContractionSchedule {
   std::vector<fusion::Axis> columns;
   std::vector<fusion::Axis> blocks;
   std::vector<fusion::Axis> runs;
+  std::vector<fusion::Axis> tested;  // At some of its points, a tile has only zeros to add.
   std::vector<fusion::Axis> depth;
   int row_axis;
   int tile_rows;
+  // The rows that whole tiles leave over share a tile with those at so many points of `plane_axis`.
+  int edge_planes = 1;
+  int plane_axis = kNoAxis;
   int depth_unroll = 1;        // It divides every count of the last axis.
   bool unrolls_edges = false;  // Otherwise only whole tiles are unrolled.
   // Whether the steps of an iteration meet the same scalars at different rows, as a filter's do.
   bool shares_scalars = false;
-  bool rereads_first_vector = false;  // For each row of a whole tile.
   // If so, one run of a tile's vectors stays in the first-level cache while all rows go by.
   // Otherwise a tile's scalars stay there while all vectors go by.
   bool holds_vectors = false;
-  // Those of the stage's term conditions that are the same for a whole iteration of a tile, which
-  // tests them, and those that differ by the row or the step, which count only where they are
-  // known.
+  // Those of the stage's term conditions that are the same throughout `depth`, which a tile tests,
+  // and those that differ by the row or the step, which count only where they are known.
   std::vector<Index> tested_conditions;
   std::vector<Index> static_conditions;
 

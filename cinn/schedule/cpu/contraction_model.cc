@@ -24,8 +24,6 @@ constexpr double kInstructionsPerCycle = 4;
 constexpr double kLoopInstructions = 3;
 // A core that also runs another thread has no slots to spare, so every instruction takes time.
 constexpr double kSharedCoreCycles = 0.25;
-// A multiply-add that reads memory is no further instruction, but holds up others.
-constexpr double kRereadCycles = 0.02;
 constexpr double kVectorsPerCycleFromL2 = 0.45;
 // Of the time to fetch scalars that are read in place. Arithmetic goes on during the rest.
 constexpr double kUnhiddenShare = 0.08;
@@ -53,6 +51,7 @@ constexpr int kMaxVectors = 6;
 constexpr int kMaxRows = 14;
 constexpr int kFewTaps = 3;
 constexpr int kMaxTaps = 7;
+constexpr int64_t kMaxStepsThatShareLines = 49;
 constexpr double kCostOfShape = 0.005;
 
 // Each outer point has tiles of its own. Shows that in the offsets, as they will be in a task.
@@ -135,6 +134,9 @@ class Option {
   // How many steps of the last reduced axis bring the scalars of one row to the next; 0 if none do.
   int64_t WindowStride() const {
     const Axis& taps = contraction_.reduced.back();
+    // With fewer registers, the taps leave room for one vector a row, and the rows come by too
+    // often.
+    if (cpu_.vector_registers <= 16) return 0;
     if (!CanReadDirectly(scalars_) || taps.count != taps.extent || taps.extent > kMaxTaps) return 0;
     const int64_t tap = *scalars_.Stride(taps.id);
     const int64_t row = scalars_.Stride(tile_.row_axis).value_or(0);
@@ -148,28 +150,17 @@ class Option {
     return (cpu_.vector_registers - vectors * taps - spare) / vectors;
   }
 
-  // With AVX2, two vectors have room for one more row if each row reads the first from memory.
-  // That is slower for each row, and pays only where the one tile then has all of them.
-  int64_t MostRows(int64_t height, int64_t vectors, int taps) const {
-    const int64_t fitting = RowsThatFit(vectors, taps);
-    const bool can_reread =
-        cpu_.vector_bytes == 32 && cpu_.has_mul_add && vectors == 2 && taps == 1;
-    const int64_t room = can_reread && height == fitting + 1 ? height : fitting;
-    return std::min<int64_t>({room, MaxRows(), height});
-  }
-
-  // One tile through all the depth.
-  double TileCycles(int64_t rows, int64_t vectors, int taps) const {
-    if (rows == 0 || vectors == 0) return 0;
-    const double products = Real(rows * vectors);
+  // One tile through all the depth. It has `rows` in each of `planes`.
+  double TileCycles(int64_t planes, int64_t rows, int64_t vectors, int taps) const {
+    const double products = Real(planes * rows * vectors);
+    if (products == 0) return 0;
     const double scalars = taps > 1 ? Real((rows - 1) * window_stride_ + taps) / taps : Real(rows);
-    const double loads = scalars + Real(vectors);
-    const double rereads = rows > RowsThatFit(vectors, taps) ? Real(rows - 1) : 0;
+    const double loads = Real(planes) * scalars + Real(vectors);
     const double step =
-        std::max({products / kMulAddsPerCycle, kMulAddLatency, (loads + rereads) / kLoadsPerCycle,
+        std::max({products / kMulAddsPerCycle, kMulAddLatency, loads / kLoadsPerCycle,
                   (products + loads + kLoopInstructions) / kInstructionsPerCycle,
                   Real(vectors) / kVectorsPerCycleFromL2});
-    return (step + loads * kSharedCoreCycles + rereads * kRereadCycles) * Real(depth_) +
+    return (step + loads * kSharedCoreCycles) * Real(depth_) +
            (kTileStartCycles + products) * Real(CeilDiv(depth_, RunDepth(contraction_)));
   }
 
@@ -179,37 +170,59 @@ class Option {
     return RowPitchBytes() % kL1WayBytes == 0 ? kUsableL1Ways : kMaxRows;
   }
 
-  // Lowers `best` to the cycles of one plane of rows by columns, if some shape with `taps` can.
+  // The innermost of the scalars' other axes of which a task has several points.
+  void FindPlanes() {
+    for (const Axis& axis : scalars_.axes) {
+      if (axis.id == tile_.row_axis || task_.at(axis.id) == 1) continue;
+      tile_.plane_axis = axis.id;
+      planes_ = task_.at(axis.id);
+    }
+  }
+
+  // Of all the planes, if a tile has that shape.
+  double ShapeCycles(int64_t rows, int64_t vectors, int taps, int64_t edge_planes) const {
+    const int64_t height = task_.at(tile_.row_axis);
+    const int64_t width = CeilDiv(task_.at(tile_.column_axis), tile_.lanes);
+    const auto band = [&](int64_t planes, int64_t count) {
+      return Real(width / vectors) * TileCycles(planes, count, vectors, taps) +
+             TileCycles(planes, count, width % vectors, taps);
+    };
+    const int64_t edge = height % rows;
+    const double cycles = Real(planes_ * (height / rows)) * band(1, rows) +
+                          Real(planes_ / edge_planes) * band(edge_planes, edge) +
+                          band(planes_ % edge_planes, edge);
+    // Each further shape of tile is more code to compile.
+    const int heights = 1 + (edge == 0 ? 0 : 1) + (planes_ % edge_planes == 0 ? 0 : 1);
+    return cycles * (1 + kCostOfShape * (heights * (width % vectors == 0 ? 1 : 2) - 1));
+  }
+
+  // Lowers `best` to the cycles of all the planes, if some shape with `taps` can.
   void TryShapes(int taps, double& best) {
     const int64_t height = task_.at(tile_.row_axis);
     const int64_t width = CeilDiv(task_.at(tile_.column_axis), tile_.lanes);
     for (int vectors = 1; vectors <= std::min<int64_t>(kMaxVectors, width); ++vectors) {
-      const int64_t most = MostRows(height, vectors, taps);
+      const int64_t most = std::min<int64_t>({RowsThatFit(vectors, taps), MaxRows(), height});
       for (int64_t rows = most; rows > 0 && 2 * rows >= most; --rows) {
-        const auto band = [&](int64_t count) {
-          return Real(width / vectors) * TileCycles(count, vectors, taps) +
-                 TileCycles(count, width % vectors, taps);
-        };
-        const double cycles = Real(height / rows) * band(rows) + band(height % rows);
-        // Each further shape of tile is more code to compile.
-        const double shapes = (height % rows == 0 ? 1 : 2) * (width % vectors == 0 ? 1 : 2);
-        const double rating = cycles * (1 + kCostOfShape * (shapes - 1));
-        if (rating >= best) continue;
-        best = rating;
+        const int64_t room = height % rows == 0 ? 1 : rows / (height % rows);
+        const int64_t edge_planes = CeilDiv(planes_, CeilDiv(planes_, room));
+        const double cycles = ShapeCycles(rows, vectors, taps, edge_planes);
+        if (cycles >= best) continue;
+        best = cycles;
         tile_.rows = static_cast<int>(rows);
         tile_.vectors = vectors;
         tile_.taps = taps;
-        tile_.rereads_first_vector = rows > RowsThatFit(vectors, taps);
+        tile_.edge_planes = static_cast<int>(edge_planes);
       }
     }
   }
 
   double ChooseShape() {
+    FindPlanes();
     double best = std::numeric_limits<double>::infinity();
     TryShapes(1, best);
     window_stride_ = WindowStride();
     if (window_stride_ > 0) TryShapes(static_cast<int>(contraction_.reduced.back().extent), best);
-    return best * Real(rows_ / task_.at(tile_.row_axis)) *
+    return best * Real(rows_ / task_.at(tile_.row_axis) / planes_) *
            Real(columns_ / task_.at(tile_.column_axis));
   }
 
@@ -223,8 +236,16 @@ class Option {
     return std::abs(factor.Stride(axis).value_or(1)) * element_bytes_;
   }
   int64_t RowPitchBytes() const { return PitchBytes(scalars_, tile_.row_axis); }
+  // The least among the last few reduced axes: a line is still there after a filter's taps.
   int64_t DepthPitchBytes(const Factor& factor) const {
-    return PitchBytes(factor, contraction_.reduced.back().id);
+    int64_t pitch = INT64_MAX;
+    int64_t steps = 1;
+    for (const Axis& axis : std::views::reverse(contraction_.reduced)) {
+      if (steps > kMaxStepsThatShareLines) break;
+      pitch = std::min(pitch, PitchBytes(factor, axis.id));
+      steps *= axis.extent;
+    }
+    return pitch;
   }
 
   // What reading a factor where it is adds to the arithmetic, if each step of the depth needs
@@ -342,8 +363,9 @@ class Option {
   const CpuInfo& cpu_;
   int64_t element_bytes_;
   int64_t depth_;
-  int64_t rows_;     // In a task, along all axes of the scalars.
-  int64_t columns_;  // Likewise, of the vectors.
+  int64_t rows_;        // In a task, along all axes of the scalars.
+  int64_t columns_;     // Likewise, of the vectors.
+  int64_t planes_ = 1;  // In a task, along the tile's plane axis.
   int64_t window_stride_ = 0;
   RegisterTile tile_;
 };

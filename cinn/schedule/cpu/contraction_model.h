@@ -51,7 +51,9 @@ struct RegisterTile {
   // If above 1, all of the last reduced axis, along which each scalar serves several rows. The
   // vectors of all its steps are then in registers together.
   int taps = 1;
-  bool rereads_first_vector = false;  // For each row, since no register is free to hold it.
+  // The rows that whole tiles leave over share a tile with those at so many points of `plane_axis`.
+  int edge_planes = 1;
+  int plane_axis = -1;
   int64_t block_width;  // How many points of the column axis are in the cache together.
   int64_t block_depth;  // How many terms of each sum are in the cache together.
   // Whether a block of the factor is first copied to a tile, in the order in which it is used.

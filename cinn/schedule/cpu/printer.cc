@@ -40,9 +40,12 @@ void Print(std::ostream& out, std::string_view purpose, const std::optional<Copy
 
 void Print(std::ostream& out, const ContractionSchedule& plan) {
   out << "    " << plan.tile_rows << " rows along i" << plan.row_axis << ", in blocks of "
-      << fusion::NumPoints(plan.runs) << " runs of " << fusion::NumPoints(plan.depth) << " terms";
+      << fusion::NumPoints(plan.runs) << " runs of "
+      << fusion::NumPoints(plan.tested) * fusion::NumPoints(plan.depth) << " terms";
   if (plan.shares_scalars) out << ", of which " << plan.depth_unroll << " share their scalars";
-  if (plan.rereads_first_vector) out << ", rereading a vector";
+  if (plan.edge_planes > 1) {
+    out << ", the edges of " << plan.edge_planes << " along i" << plan.plane_axis << " together";
+  }
   if (plan.holds_vectors) out << ", a run at a time";
   if (!plan.lookahead.empty()) out << ", prefetching the next block";
   out << "\n";

@@ -18,10 +18,10 @@ pytestmark = [
 
 # The side of the input, the stride and the padding of a 3x3 convolution.
 CONVOLUTIONS = {
-    "shared_scalars": (38, 1, 0),
+    "no_padding": (38, 1, 0),
     "overlapping_windows": (56, 2, 1),
-    "unrolled_edge": (14, 1, 1),
-    "reread_vector": (7, 1, 1),
+    "edges_of_two_rows": (14, 1, 1),
+    "edges_of_one_row": (7, 1, 1),
 }
 
 
