@@ -12,6 +12,7 @@
 #include "cinn/compile/shared_constants.h"
 #include "cinn/compile/work_counts.h"
 #include "cinn/fusion/fuse.h"
+#include "cinn/prim/channel_blocks.h"
 #include "cinn/prim/constants.h"
 #include "cinn/prim/padded_terms.h"
 #include "cinn/prim/rewrites.h"
@@ -145,6 +146,7 @@ void MoveToDevice(std::vector<Tensor>& constants, const Backend& backend) {
 
 // `graph` has been simplified.
 fusion::KernelGraph FuseFor(const Scheduler& scheduler, prim::Graph graph) {
+  if (scheduler.keeps_channels_in_blocks()) prim::KeepChannelsInBlocks(graph);
   if (scheduler.skips_padded_terms()) prim::MarkPaddedTerms(graph);
   return fusion::Fuse(std::move(graph), AdviceOf(scheduler));
 }
