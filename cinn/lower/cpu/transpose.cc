@@ -1,19 +1,30 @@
+#include <algorithm>
+
 #include "cinn/lower/cpu/memory.h"
 #include "cinn/lower/cpu/patterns.h"
 
 namespace cinn::lower {
 namespace {
 
-// Each round swaps the off-diagonal quarters of ever smaller squares.
+// Shuffles within so many bytes are the cheapest.
+constexpr int kSegmentBytes = 16;
+
+// Each round swaps the off-diagonal quarters of ever smaller squares. The squares within a segment
+// take as many rounds of interleaving instead, for which every processor has one instruction.
 void TransposeRegisters(ir::Builder& builder, std::vector<ir::Value>& rows) {
   const auto side = static_cast<int>(rows.size());
+  const int segment = std::min(side, kSegmentBytes / SizeOf(rows.front().type().dtype));
   for (int half = side / 2; half > 0; half /= 2) {
     std::vector<int> upper(side);
     std::vector<int> lower(side);
     for (int lane = 0; lane < side; ++lane) {
-      const bool is_right = (lane & half) != 0;
-      upper[lane] = is_right ? side + lane - half : lane;
-      lower[lane] = is_right ? side + lane : lane + half;
+      if (half < segment) {
+        upper[lane] = lane % 2 * side + lane / segment * segment + lane % segment / 2;
+        lower[lane] = upper[lane] + segment / 2;
+      } else {
+        upper[lane] = (lane & half) != 0 ? side + lane - half : lane;
+        lower[lane] = upper[lane] + half;
+      }
     }
     for (int row = 0; row < side; ++row) {
       if ((row & half) != 0) continue;
