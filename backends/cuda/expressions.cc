@@ -134,7 +134,8 @@ std::string FloatOperation(ScalarOp op, Operands operands, DType dtype, Helpers&
     case kAbs: return call_library("fabs");
     case kRem: return call_library("fmod");
     case kMulAdd: return call_library("fma");
-    case kMax: return call(helpers.Use("greatest_or_nan"));
+    case kMax:
+    case kMaxOrEither: return call(helpers.Use("greatest_or_nan"));
     case kMin: return call(helpers.Use("least_or_nan"));
     default: break;
   }

@@ -176,6 +176,7 @@ class OperationEmitter {
       case kDiv: return b_.CreateFDiv(x_, y_);
       case kRem: return b_.CreateFRem(x_, y_);
       case kMax: return Extremum(llvm::CmpInst::FCMP_OGT);
+      case kMaxOrEither: return b_.CreateSelect(b_.CreateFCmpOGT(y_, x_), y_, x_);
       case kMin: return Extremum(llvm::CmpInst::FCMP_OLT);
       case kEqual: return b_.CreateFCmpOEQ(x_, y_);
       case kNotEqual: return b_.CreateFCmpUNE(x_, y_);

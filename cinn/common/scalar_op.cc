@@ -54,6 +54,7 @@ constexpr OpInfo kOps[] = {
     {kCountOnes, "count_ones", 1, IsInteger},
     {kMulAdd, "mul_add", 3, IsReal},
     {kScaleByPowerOfTwo, "scale_by_power_of_two", 2, IsReal},
+    {kMaxOrEither, "max_or_either", 2, IsReal},
     {kCopySign, "copysign", 2, IsReal},
     {kFloor, "floor", 1, IsReal},
     {kCeil, "ceil", 1, IsReal},
@@ -128,7 +129,8 @@ Scalar Identity(ScalarOp combiner, DType dtype) {
     case kOr: return Scalar(0).CastTo(dtype);
     case kMul: return Scalar(1).CastTo(dtype);
     case kAnd: return Scalar(-1).CastTo(dtype);
-    case kMax: return Scalar::Lowest(dtype);
+    case kMax:
+    case kMaxOrEither: return Scalar::Lowest(dtype);
     case kMin: return Scalar::Highest(dtype);
     default: throw InternalError(Cat("cannot reduce by ", Name(combiner)));
   }

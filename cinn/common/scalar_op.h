@@ -52,6 +52,7 @@ enum class ScalarOp : uint8_t {
   kMulAdd,  // a * b + c, rounded once where the processor can. Only for use inside one op.
   // x * 2^n for a whole n, and 0 for (0, -inf). Only where the target has an instruction for it.
   kScaleByPowerOfTwo,
+  kMaxOrEither,  // A quicker kMax. If one operand is NaN, it may give the other.
   kCopySign,
   kFloor,
   kCeil,

@@ -99,17 +99,21 @@ Types InferSoftmax(const OpCall& op) {
   return {op.Type(0)};
 }
 
+// Keeps exp from overflowing. A NaN need not reach the maximum, since it reaches the sum.
+Value LessMaximum(Value x, const Axes& axes) {
+  return x - x.builder().ReduceKeepingDims(kMaxOrEither, x, axes);
+}
+
 Values DecomposeSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
   const Axes axes = ReducedAxes(op, "axes");
-  // Shifting by the maximum keeps exp from overflowing.
-  const Value e = Value::Apply(kExpUpToZero, {in[0] - b.ReduceKeepingDims(kMax, in[0], axes)});
+  const Value e = Value::Apply(kExpUpToZero, {LessMaximum(in[0], axes)});
   // One division for each row, not one for each element.
   return {e * (1 / b.ReduceKeepingDims(kAdd, e, axes))};
 }
 
 Values DecomposeLogSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
   const Axes axes = ReducedAxes(op, "axes");
-  const Value shifted = in[0] - b.ReduceKeepingDims(kMax, in[0], axes);
+  const Value shifted = LessMaximum(in[0], axes);
   const Value sum = b.ReduceKeepingDims(kAdd, Value::Apply(kExpUpToZero, {shifted}), axes);
   return {shifted - Value::Apply(kLog, {sum})};
 }

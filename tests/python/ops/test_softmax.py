@@ -67,6 +67,15 @@ def test_special_values_stay_in_their_row(dtype, axis):
     check_softmax(x if axis else x.T.copy(), [axis])
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("mode", ["softmax", "log_softmax"])
+def test_a_nan_spoils_its_row_wherever_it_lies(mode, axis):
+    x = uniform("float32", [70, 70], -300, 300)
+    np.fill_diagonal(x, np.nan)
+    (y,) = compile_program(lambda b, x: getattr(b, mode)(x, [axis]), x)(x)
+    assert np.isnan(y).all()
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_log_softmax_layouts(layout):
     shape, axes = LAYOUTS[layout]
