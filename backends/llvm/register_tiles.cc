@@ -11,15 +11,18 @@ namespace {
 
 // The operands of a tile's multiply-add.
 constexpr int kSplat = 0;
+constexpr int kVector = 1;
 constexpr int kSum = 2;
 
 bool IsStepOfTile(const llvm::IntrinsicInst& call) {
   if (call.getIntrinsicID() != llvm::Intrinsic::fmuladd) return false;
+  if (llvm::isa<llvm::ConstantAggregateZero>(call.getArgOperand(kSum))) return true;
   const auto* sum = llvm::dyn_cast<llvm::LoadInst>(call.getArgOperand(kSum));
   return sum != nullptr && llvm::isa<llvm::AllocaInst>(sum->getPointerOperand());
 }
 
-// Lowering loads a scalar again where no register is free to hold it. LLVM would merge the loads.
+// Lowering loads a factor again where no register is free to hold it. LLVM would merge the loads,
+// or hoist them.
 void KeepLoad(llvm::Value* factor) {
   if (auto* load = llvm::dyn_cast_or_null<llvm::LoadInst>(factor)) load->setVolatile(true);
 }
@@ -27,8 +30,8 @@ void KeepLoad(llvm::Value* factor) {
 // If a splat has one use, LLVM overwrites it instead of the sum, which then wanders between
 // registers. It overwrites whichever was defined last, so a fence defines the sum anew.
 void KeepSumInPlace(llvm::IntrinsicInst& step) {
-  if (!step.getArgOperand(kSplat)->hasOneUse()) return;
   llvm::Value* sum = step.getArgOperand(kSum);
+  if (!step.getArgOperand(kSplat)->hasOneUse() || llvm::isa<llvm::Constant>(sum)) return;
   step.setArgOperand(kSum, llvm::IRBuilder<>(&step).CreateArithmeticFence(sum, sum->getType()));
 }
 
@@ -58,6 +61,7 @@ void PinRegisterTiles(llvm::Function& function, int vector_bytes) {
     auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
     if (call == nullptr || !IsStepOfTile(*call)) continue;
     KeepLoad(llvm::getSplatValue(call->getArgOperand(kSplat)));
+    KeepLoad(call->getArgOperand(kVector));
     KeepSumInPlace(*call);
     KeepOrder(function.getContext());
   }

@@ -51,6 +51,11 @@ TEST_F(RegisterTileTest, WholeTilesLeaveNoEdges) {
   EXPECT_THAT(ScheduleOfConvolution(12), Not(HasSubstr("the edges of")));
 }
 
+TEST_F(RegisterTileTest, ShortRunsOverlapTheirEnds) {
+  const Variable x = b_.CreateInput(kFloat32, {96, 64}, "x");
+  EXPECT_THAT(ScheduleOf(x, b_.Matmul(x, Weights({64, 256}))), HasSubstr("overlapping their ends"));
+}
+
 TEST_F(RegisterTileTest, RowsDoNotRunAcrossThePanelsOfAConstant) {
   const Variable x = b_.CreateInput(kFloat32, {1024, 384}, "x");
   const Variable hidden = b_.Relu(b_.Matmul(x, Weights({384, 96 * 16})));

@@ -26,6 +26,8 @@ using fusion::Without;
 
 // More tiles than this wait for a block's first read for too small a share of their time.
 constexpr int64_t kMaxTilesToLookAhead = 128;
+constexpr int64_t kStepsToLookAhead = 4;
+constexpr int64_t kMaxStepsToOverlapEnds = 128;
 constexpr int64_t kMinTilesToHoldVectors = 4;
 constexpr int64_t kRowsPerCostlyEdgeRow = 8;
 
@@ -58,6 +60,7 @@ class Planner {
     plan_.holds_vectors = GainsFromHoldingVectors();
     PlanDepth(std::min(RunDepth(contraction), LongestRun(contraction.dtype)));
     PlanConditions();
+    plan_.overlaps_ends = GainsFromOverlappingEnds();
     PlanScalars(scalars);
     PlanVectors(vectors);
     PlanSums(SumType(contraction));
@@ -159,6 +162,15 @@ class Planner {
     return cpu_.vector_registers <= 16 && height % tile_.rows * kRowsPerCostlyEdgeRow >= height;
   }
 
+  // Clearing and storing a tile takes as long as four steps, which shows in short runs.
+  bool GainsFromOverlappingEnds() const {
+    const Axis& steps = plan_.depth.back();
+    const bool is_plain = plan_.depth.size() == 1 && steps.count == steps.extent &&
+                          stage_.term_conditions.empty() && plan_.depth_unroll == 2;
+    return is_plain && cpu_.has_crowded_tiles() && steps.extent >= 4 &&
+           steps.extent <= kMaxStepsToOverlapEnds;
+  }
+
   void PlanConditions() {
     for (const Index& condition : stage_.term_conditions) {
       if (condition.DependsOn(tile_.column_axis)) continue;
@@ -179,11 +191,26 @@ class Planner {
     const fusion::Value& value = stage_.values[factor.value];
     if (!tile_.packs_scalars) {
       plan_.scalars = std::get<Access>(value.kind);
+      PrefetchStridedScalars(value.dtype);
       return;
     }
     plan_.scalars = AddPaddedTile(value.dtype, plan_.rows, stage_.reduced);
     plan_.pack_scalars = MakeCopy(kernel_, fusion::ConeOf(stage_, factor.value),
                                   Joined(plan_.rows, stage_.reduced), plan_.scalars, cpu_);
+  }
+
+  // Steps that lie far apart share few cache sets, so the next tile finds their lines gone.
+  void PrefetchStridedScalars(DType dtype) {
+    const Index& offset = plan_.scalars.offset;
+    const Axis& steps = plan_.depth.back();
+    const int64_t pitch = offset.Stride(steps.id);
+    const int64_t span = std::abs(pitch) * SizeOf(dtype) * steps.extent;
+    if (offset.Stride(plan_.row_axis) != 1 || span < cpu_.l1_bytes) return;
+    const Index last_row = offset + plan_.tile_rows - 1;
+    for (int step = 0; step < plan_.depth_unroll; ++step) {
+      plan_.lookahead.push_back(
+          {plan_.scalars.buffer, last_row + (kStepsToLookAhead + step) * pitch});
+    }
   }
 
   // The tile is a panel for each register tile's columns, which is read from start to end.

@@ -32,6 +32,9 @@ struct ContractionSchedule {
   int plane_axis = kNoAxis;
   int depth_unroll = 1;        // It divides every count of the last axis.
   bool unrolls_edges = false;  // Otherwise only whole tiles are unrolled.
+  // Whether a whole tile sets its sums in its first step, and stores each one in its last. The
+  // multipliers then never idle between tiles. The depth is one axis, of a fixed count.
+  bool overlaps_ends = false;
   // Whether the steps of an iteration meet the same scalars at different rows, as a filter's do.
   bool shares_scalars = false;
   // If so, one run of a tile's vectors stays in the first-level cache while all rows go by.
@@ -46,7 +49,8 @@ struct ContractionSchedule {
   fusion::Access vectors;
   fusion::Access sums;
   bool prefetches_sums = false;  // Their lines then arrive while a tile's first run is added up.
-  // The lines of the next block's vectors that a whole tile asks for in each iteration.
+  // The lines that a whole tile asks for in each iteration: of its scalars a few steps on, and of
+  // the next block's vectors.
   std::vector<fusion::Access> lookahead;
   std::optional<Copy> pack_scalars;
   std::optional<Copy> pack_vectors;

@@ -17,6 +17,9 @@ struct CpuInfo {
   bool has_fast_streaming_stores = true;
   bool has_mul_add = false;
   bool has_scale_by_power_of_two = false;
+
+  // As with AVX2: it takes nearly all registers to keep the multipliers busy with a tile of sums.
+  bool has_crowded_tiles() const { return has_mul_add && vector_registers <= 16; }
 };
 
 inline constexpr int kCacheLineBytes = 64;

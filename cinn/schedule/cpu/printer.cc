@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <ostream>
 
 #include "cinn/schedule/cpu/contraction.h"
@@ -47,7 +48,12 @@ void Print(std::ostream& out, const ContractionSchedule& plan) {
     out << ", the edges of " << plan.edge_planes << " along i" << plan.plane_axis << " together";
   }
   if (plan.holds_vectors) out << ", a run at a time";
-  if (!plan.lookahead.empty()) out << ", prefetching the next block";
+  if (plan.overlaps_ends) out << ", overlapping their ends";
+  const auto prefetches = [&](const fusion::Access& factor) {
+    return std::ranges::count(plan.lookahead, factor.buffer, &fusion::Access::buffer) > 0;
+  };
+  if (prefetches(plan.scalars)) out << ", prefetching the scalars";
+  if (prefetches(plan.vectors)) out << ", prefetching the next block";
   out << "\n";
   Print(out, "packs the scalars", plan.pack_scalars);
   Print(out, "packs the vectors", plan.pack_vectors);

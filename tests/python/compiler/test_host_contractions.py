@@ -18,6 +18,7 @@ pytestmark = pytest.mark.host_only
 PRODUCTS = {
     "smaller_than_a_tile": (3, 5, 7),
     "ragged_tiles": (37, 83, 29),
+    "short_even_runs": (61, 70, 64),
     "several_runs": (23, 70, 1021),
     "short_last_run_in_a_short_last_block": (16, 188, 2448),
     "several_tasks": (601, 523, 67),
@@ -146,6 +147,13 @@ def test_linear_layer_is_one_kernel_in_register_tiles(rows, depth, columns):
     schedule = cinn.explain(program, **signature, stage="schedule")
     assert "stage 0: contraction" in schedule
     assert "kernel 1" not in schedule
+
+
+@pytest.mark.parametrize("depth", [4, 63, 64, 256])
+def test_a_sum_of_negative_zeros_is_zero(depth):
+    x, y = np.zeros([96, depth], np.float32), np.full([depth, 64], -1, np.float32)
+    (z,) = compile_program(lambda b, x, y: b.matmul(x, y), x, y)(x, y)
+    assert not np.signbit(z).any()
 
 
 def test_constant_factor_gives_one_row_of_sums():
