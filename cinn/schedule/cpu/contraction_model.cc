@@ -172,6 +172,8 @@ class Option {
 
   // The innermost of the scalars' other axes of which a task has several points.
   void FindPlanes() {
+    // With more registers, some shape of tile leaves edges that are large enough alone.
+    if (cpu_.vector_registers > 16) return;
     for (const Axis& axis : scalars_.axes) {
       if (axis.id == tile_.row_axis || task_.at(axis.id) == 1) continue;
       tile_.plane_axis = axis.id;
