@@ -62,6 +62,13 @@ std::optional<Blocking> Through(const Node& view, const Blocking& operand) {
   return std::nullopt;
 }
 
+// Other widths would leave divisions in the indices of `node`.
+bool CanBeReadTogether(const Node& node, const Blocking& first, const Blocking& second) {
+  const auto [narrow, wide] = std::minmax(first.width, second.width);
+  return first.axis == second.axis &&
+         (node.As<Map>() != nullptr ? wide % narrow == 0 : wide == narrow);
+}
+
 // Values that are computed from each other form a group, up to the next contractions. A kernel
 // that mixed the two orders would have to transpose, so a group is in blocks whole or not at all.
 class Chooser {
@@ -148,8 +155,8 @@ class Chooser {
     for (const NodeId operand : node.operands) {
       if (!IsReordered(operand)) continue;
       const Blocking& own = *blockings_[operand];
-      if (shared && shared->axis != own.axis) return std::nullopt;
-      shared = {own.axis, std::gcd(own.width, shared.value_or(own).width)};
+      if (shared && !CanBeReadTogether(node, *shared, own)) return std::nullopt;
+      if (!shared || own.width < shared->width) shared = own;
     }
     const auto suits = [&](NodeId operand) {
       return IsReordered(operand) || IsDenseAlong(operand, *shared);

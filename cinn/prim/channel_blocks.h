@@ -1,5 +1,5 @@
 // Keeps the values between convolutions in the order in which register tiles make them: an image
-// for each block of a few channels, with those channels side by side. Nothing is then transposed.
+// for each block of a few channels, with those channels side by side.
 #pragma once
 
 #include "cinn/prim/graph.h"

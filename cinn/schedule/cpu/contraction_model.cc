@@ -134,9 +134,8 @@ class Option {
   // How many steps of the last reduced axis bring the scalars of one row to the next; 0 if none do.
   int64_t WindowStride() const {
     const Axis& taps = contraction_.reduced.back();
-    // With fewer registers, the taps leave room for one vector a row, and the rows come by too
-    // often.
-    if (cpu_.vector_registers <= 16) return 0;
+    // With few registers the taps leave room for one vector a row, so wider tiles do better.
+    if (cpu_.vector_registers <= 16 && task_.at(tile_.column_axis) > tile_.lanes) return 0;
     if (!CanReadDirectly(scalars_) || taps.count != taps.extent || taps.extent > kMaxTaps) return 0;
     const int64_t tap = *scalars_.Stride(taps.id);
     const int64_t row = scalars_.Stride(tile_.row_axis).value_or(0);
@@ -205,7 +204,8 @@ class Option {
     for (int vectors = 1; vectors <= std::min<int64_t>(kMaxVectors, width); ++vectors) {
       const int64_t most = std::min<int64_t>({RowsThatFit(vectors, taps), MaxRows(), height});
       for (int64_t rows = most; rows > 0 && 2 * rows >= most; --rows) {
-        const int64_t room = height % rows == 0 ? 1 : rows / (height % rows);
+        // Lower tiles hide less latency, which their stacked edges do not make up for.
+        const int64_t room = rows < most || height % rows == 0 ? 1 : rows / (height % rows);
         const int64_t edge_planes = CeilDiv(planes_, CeilDiv(planes_, room));
         const double cycles = ShapeCycles(rows, vectors, taps, edge_planes);
         if (cycles >= best) continue;

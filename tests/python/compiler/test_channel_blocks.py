@@ -65,6 +65,9 @@ class Layers:
     def concat_channels(self, x):
         return self.b.concat([x, self.convolve(x, self.rng.choice([16, 20, 24, 32]))], 1)
 
+    def concat_narrower_blocks(self, x):
+        return self.b.concat([x, self.convolve(x, 24)], 1)
+
     def concat_rows(self, x):
         return self.b.concat([x, self.bias(x)], 2)
 
@@ -89,7 +92,13 @@ class Layers:
 
 
 KEEP_BLOCKS = ["bias", "residual", "pool", "gate", "concat_rows", "upsample", "pad_image"]
-NEED_PLAIN_ORDER = ["depthwise", "constant_image", "channel_maximum", "pad_channels"]
+NEED_PLAIN_ORDER = [
+    "depthwise",
+    "constant_image",
+    "channel_maximum",
+    "pad_channels",
+    "concat_narrower_blocks",
+]
 DEPEND_ON_SIZES = ["any_convolution", "concat_channels", "slice_channels", "reverse", "transpose"]
 
 X = whole_numbers("float32", [2, 5, 9, 14])

@@ -16,20 +16,20 @@ pytestmark = [
     pytest.mark.skipif(not can_run("x86-64-v3"), reason="this processor has no AVX2"),
 ]
 
-# The side of the input, the stride and the padding of a 3x3 convolution.
+# The number of filters, the side of the input, the stride and the padding of a 3x3 convolution.
 CONVOLUTIONS = {
-    "no_padding": (38, 1, 0),
-    "overlapping_windows": (56, 2, 1),
-    "edges_of_two_rows": (14, 1, 1),
-    "edges_of_one_row": (7, 1, 1),
+    "shared_scalars": (8, 38, 1, 0),
+    "overlapping_windows": (64, 56, 2, 1),
+    "edges_of_two_rows": (64, 14, 1, 1),
+    "edges_of_one_row": (64, 7, 1, 1),
 }
 
 
 def check_convolution(name):
-    side, stride, padding = CONVOLUTIONS[name]
+    filters, side, stride, padding = CONVOLUTIONS[name]
     rng = np.random.default_rng(0)
     x = rng.integers(-2, 3, (2, 64, side, side)).astype(np.float32)
-    w = rng.integers(-2, 3, (64, 64, 3, 3)).astype(np.float32)
+    w = rng.integers(-2, 3, (filters, 64, 3, 3)).astype(np.float32)
 
     def program(b, x):
         return b.conv2d(x, b.constant(w), [stride, stride], [padding, padding])
