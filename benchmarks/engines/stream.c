@@ -7,19 +7,19 @@
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
-#define STORE_NON_TEMPORAL(to, value) _mm512_stream_si512((__m512i*)(to), value)
+#define STORE_NON_TEMPORAL(to, value) _mm512_stream_si512((__m512i*)(to), (__m512i)(value))
 #elif defined(__AVX__)
 #define VECTOR_BYTES 32
-#define STORE_NON_TEMPORAL(to, value) _mm256_stream_si256((__m256i*)(to), value)
+#define STORE_NON_TEMPORAL(to, value) _mm256_stream_si256((__m256i*)(to), (__m256i)(value))
 #elif defined(__x86_64__)
 #define VECTOR_BYTES 16
-#define STORE_NON_TEMPORAL(to, value) _mm_stream_si128((__m128i*)(to), value)
+#define STORE_NON_TEMPORAL(to, value) _mm_stream_si128((__m128i*)(to), (__m128i)(value))
 #else
 #define VECTOR_BYTES 16
 #define STORE_NON_TEMPORAL(to, value) (*(to) = (value))
 #endif
 
-typedef long long Vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef unsigned long long Vector __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { kBlockBytes = 256, kBlockVectors = kBlockBytes / VECTOR_BYTES };
 
@@ -36,7 +36,7 @@ int64_t stream(char* memory, int64_t length, int64_t pitch, int reads, int write
     for (int64_t offset = 0; offset < length; offset += kBlockBytes) {
       for (int s = 0; s < reads; ++s) {
         const Vector* from = (const Vector*)(memory + s * pitch + offset);
-        for (int i = 0; i < kBlockVectors; ++i) block[i] ^= from[i];
+        for (int i = 0; i < kBlockVectors; ++i) block[i] += from[i];
       }
       for (int s = reads; s < reads + writes; ++s) {
         Vector* to = (Vector*)(memory + s * pitch + offset);
