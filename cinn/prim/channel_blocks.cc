@@ -1,6 +1,7 @@
 #include "cinn/prim/channel_blocks.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cinn/prim/blocking.h"
 #include "cinn/prim/rewrites.h"

@@ -52,8 +52,9 @@ std::shared_ptr<void> Allocate(int64_t bytes) {
 
 std::shared_ptr<void> Allocate(int64_t bytes, int64_t skew) {
   if (skew == 0 || HasGuardPages()) return Allocate(bytes);
-  const std::shared_ptr<void> block = Allocate(skew + bytes);
-  return {block, static_cast<std::byte*>(block.get()) + skew};
+  std::shared_ptr<void> block = Allocate(skew + bytes);
+  std::byte* start = static_cast<std::byte*>(block.get()) + skew;
+  return {std::move(block), start};
 }
 
 int64_t IdlePoolBytes() {

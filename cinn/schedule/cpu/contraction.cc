@@ -179,12 +179,12 @@ class Planner {
       (varies ? plan_.static_conditions : plan_.tested_conditions).push_back(condition);
     }
     // A test in the innermost loop would slow it by a twentieth.
-    const auto untested = std::ranges::stable_partition(plan_.depth, [&](const Axis& axis) {
+    const auto is_tested = [&](const Axis& axis) {
       return std::ranges::any_of(plan_.tested_conditions,
                                  [&](const Index& one) { return one.DependsOn(axis.id); });
-    });
-    plan_.tested.assign(plan_.depth.begin(), untested.begin());
-    plan_.depth.erase(plan_.depth.begin(), untested.begin());
+    };
+    std::ranges::copy_if(plan_.depth, std::back_inserter(plan_.tested), is_tested);
+    std::erase_if(plan_.depth, is_tested);
   }
 
   void PlanScalars(const Factor& factor) {
