@@ -35,7 +35,10 @@ for sanitizer in "$@"; do
 
   # The emulator sanitizes CUDA code in its own way: see scripts/gpu_check.sh.
   tests=("build-$sanitizer/tests/cinn_tests" --gtest_brief=1)
-  "${tests[@]}" --gtest_filter='-Cuda*'
+  # LLVM cannot unwind after a fatal error, so the test of that leaves memory behind by design.
+  abandons=MachineCodeTest.AnErrorThatIsFatalToLlvm*
+  "${tests[@]}" --gtest_filter="-Cuda*:$abandons"
+  ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 "${tests[@]}" --gtest_filter="$abandons"
   # ASan does not see an overrun of a pooled block.
   if [[ $sanitizer == address ]]; then
     CINN_GUARD_PAGES=1 "${tests[@]}" --gtest_filter='Routines/*'
