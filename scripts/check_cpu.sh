@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.."
 tests=(
   tests/python/ops
   tests/python/compiler/test_{buffer_safety,hard_cases*,host_contractions,indexing_fusion}.py
+  tests/python/compiler/test_channel_blocks.py
   tests/python/compiler/test_{math_accuracy,processors,random_programs,schedules,workloads}.py
 )
 # The tests that are left out pick an instruction set themselves.

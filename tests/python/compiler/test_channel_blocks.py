@@ -9,6 +9,7 @@ import re
 import pytest
 
 import cinn
+from cinn.common import DefaultHostTarget
 from support.compare import EQUAL
 from support.programs import check, record
 from support.samples import whole_numbers
@@ -65,7 +66,7 @@ class Layers:
     def concat_channels(self, x):
         return self.b.concat([x, self.convolve(x, self.rng.choice([16, 20, 24, 32]))], 1)
 
-    def concat_narrower_blocks(self, x):
+    def concat_24_channels(self, x):
         return self.b.concat([x, self.convolve(x, 24)], 1)
 
     def concat_rows(self, x):
@@ -92,13 +93,7 @@ class Layers:
 
 
 KEEP_BLOCKS = ["bias", "residual", "pool", "gate", "concat_rows", "upsample", "pad_image"]
-NEED_PLAIN_ORDER = [
-    "depthwise",
-    "constant_image",
-    "channel_maximum",
-    "pad_channels",
-    "concat_narrower_blocks",
-]
+NEED_PLAIN_ORDER = ["depthwise", "constant_image", "channel_maximum", "pad_channels"]
 DEPEND_ON_SIZES = ["any_convolution", "concat_channels", "slice_channels", "reverse", "transpose"]
 
 X = whole_numbers("float32", [2, 5, 9, 14])
@@ -117,15 +112,28 @@ def test_results(layer):
     check(between_convolutions(layer), X, tolerance=EQUAL)
 
 
+def keeps_blocks(layer):
+    """In the plain order, the last convolution's taps along a row read neighbouring elements."""
+    built, signature = record(between_convolutions(layer), X)
+    kernels = cinn.explain(built, **signature, stage="kernels")
+    stage = kernels.rpartition(" contracting ")[2].partition("reduce by")[0]
+    tap = re.findall(r"(i\d+) < 3", stage.partition(" where ")[0])[-1]
+    offsets = re.findall(r"= b\d+\[(.*)\]", stage)
+    return not any(tap in offset.split(" + ") for offset in offsets)
+
+
 @pytest.mark.host_only
 @pytest.mark.parametrize("layer", KEEP_BLOCKS + NEED_PLAIN_ORDER)
 def test_which_layers_keep_the_blocks(layer):
-    built, signature = record(between_convolutions(layer), X)
-    kernels = cinn.explain(built, **signature, stage="kernels")
-    sums = re.search(r"stage for (.*) contracting(?s:.*?)\[(.*)\] = reduce", kernels)
-    loops = dict(re.findall(r"(i\d+) < (\d+)", sums[1]))
-    (contiguous,) = [term for term in sums[2].split(" + ") if "*" not in term]
-    assert (loops[contiguous] != "14") == (layer in KEEP_BLOCKS), kernels
+    assert keeps_blocks(layer) == (layer in KEEP_BLOCKS)
+
+
+@pytest.mark.host_only
+def test_only_blocks_of_one_width_are_joined():
+    widths = {
+        cinn._core._panel_width("float32", count, True, DefaultHostTarget()) for count in (24, 32)
+    }
+    assert keeps_blocks("concat_24_channels") == (len(widths) == 1)
 
 
 def random_network(seed):
