@@ -176,7 +176,7 @@ class OperationEmitter {
       case kDiv: return b_.CreateFDiv(x_, y_);
       case kRem: return b_.CreateFRem(x_, y_);
       case kMax: return Extremum(llvm::CmpInst::FCMP_OGT);
-      case kMaxOrEither: return b_.CreateSelect(b_.CreateFCmpOGT(y_, x_), y_, x_);
+      case kMaxOrEither: return Winner(llvm::CmpInst::FCMP_OGT);
       case kMin: return Extremum(llvm::CmpInst::FCMP_OLT);
       case kEqual: return b_.CreateFCmpOEQ(x_, y_);
       case kNotEqual: return b_.CreateFCmpUNE(x_, y_);
@@ -193,9 +193,13 @@ class OperationEmitter {
     }
   }
 
-  // The select is one instruction, and yields x for equal operands or a NaN in x.
+  // One instruction, which yields x for equal operands or if either is NaN.
+  Value* Winner(llvm::CmpInst::Predicate beats) {
+    return b_.CreateSelect(b_.CreateFCmp(beats, y_, x_), y_, x_);
+  }
+
   Value* Extremum(llvm::CmpInst::Predicate beats) {
-    Value* best = b_.CreateSelect(b_.CreateFCmp(beats, y_, x_), y_, x_);
+    Value* best = Winner(beats);
     if (llvm::PatternMatch::match(y_, llvm::PatternMatch::m_NonNaN())) return best;
     return b_.CreateSelect(b_.CreateFCmpORD(y_, y_), best, y_);
   }

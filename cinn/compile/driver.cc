@@ -128,8 +128,7 @@ void MoveToDevice(std::vector<Tensor>& constants, const Backend& backend) {
   std::vector<Tensor*> places;
   for (Tensor& constant : constants) {
     if (constant.target().is_cuda()) continue;
-    copies.outputs.push_back(static_cast<prim::NodeId>(copies.nodes.size()));
-    copies.nodes.push_back({prim::Literal{constant}, constant.type()});
+    copies.outputs.push_back(copies.Append({prim::Literal{constant}, constant.type()}));
     places.push_back(&constant);
   }
   const auto copy = [&](const prim::Graph& missing) {

@@ -9,16 +9,11 @@
 namespace cinn::prim {
 namespace {
 
-NodeId Append(Graph& graph, Node node) {
-  graph.nodes.push_back(std::move(node));
-  return static_cast<NodeId>(graph.nodes.size()) - 1;
-}
-
 NodeId AppendBlockedView(Graph& graph, NodeId id, const Blocking& blocking) {
   const Node& node = graph.nodes[id];
   const Shape shape = blocking.Of(node.type.shape);
   const View view{blocking.Join(AxisVariables(shape))};
-  return Append(graph, {view, {node.type.dtype, shape}, {id}, node.origin});
+  return graph.Append({view, {node.type.dtype, shape}, {id}, node.origin});
 }
 
 // Computes `node` in blocks, and returns a view of that in the plain order.
@@ -35,8 +30,8 @@ NodeId AppendInBlocks(Graph& graph, Node node, const Blocking& blocking) {
   }
   Node plain{View{blocking.Split(AxisVariables(node.type.shape))}, node.type, {}, node.origin};
   node.type.shape = blocking.Of(node.type.shape);
-  plain.operands = {Append(graph, std::move(node))};
-  return Append(graph, std::move(plain));
+  plain.operands = {graph.Append(std::move(node))};
+  return graph.Append(std::move(plain));
 }
 
 }  // namespace
@@ -57,7 +52,7 @@ void KeepChannelsInBlocks(Graph& graph) {
     // A view needs no change. It is composed with those that cancel around it.
     const bool changes = blocking && node.As<View>() == nullptr;
     places.push_back(changes ? AppendInBlocks(graph, std::move(node), *blocking)
-                             : Append(graph, std::move(node)));
+                             : graph.Append(std::move(node)));
   }
   for (NodeId& output : graph.outputs) output = places[output];
   ComposeViews(graph);

@@ -160,14 +160,9 @@ class Splitter {
     return false;
   }
 
-  NodeId Append(Node node) {
-    rest_.nodes.push_back(std::move(node));
-    return static_cast<NodeId>(rest_.nodes.size()) - 1;
-  }
-
   NodeId Keep(Node node) {
     for (NodeId& operand : node.operands) operand = places_[operand];
-    return Append(std::move(node));
+    return rest_.Append(std::move(node));
   }
 
   // Passes a node of the graph for compile time to the one for calls.
@@ -175,18 +170,18 @@ class Splitter {
     const Node& node = ahead_.nodes[id];
     ahead_.outputs.push_back(id);
     rest_.inputs.push_back(node.type);
-    return Append({Input{static_cast<int>(rest_.inputs.size()) - 1}, node.type, {}, node.origin});
+    return rest_.Append(
+        {Input{static_cast<int>(rest_.inputs.size()) - 1}, node.type, {}, node.origin});
   }
 
   // A literal that is already laid out as the panels is read where it is.
   NodeId PlacePanels(Node panels) {
     const Node& source = whole_.nodes[panels.operands.front()];
     if (source.As<Literal>() != nullptr && IsReshape(whole_, panels)) {
-      panels.operands = {Append(source)};
-      return Append(std::move(panels));
+      panels.operands = {rest_.Append(source)};
+      return rest_.Append(std::move(panels));
     }
-    ahead_.nodes.push_back(std::move(panels));
-    return Import(static_cast<NodeId>(ahead_.nodes.size()) - 1);
+    return Import(ahead_.Append(std::move(panels)));
   }
 
   NodeId KeepPacked(const Node& original, Packing packing) {
@@ -194,12 +189,12 @@ class Splitter {
     if (panels == kUnplaced) panels = PlacePanels(std::move(packing.panels));
     packing.packed.operands = {panels};
     packing.contraction.operands = {Keep(std::move(packing.other)),
-                                    Append(std::move(packing.packed))};
+                                    rest_.Append(std::move(packing.packed))};
     const Shape split = packing.contraction.type.shape;
     const Shape& shape = original.type.shape;
-    const NodeId sums = Append(std::move(packing.contraction));
+    const NodeId sums = rest_.Append(std::move(packing.contraction));
     const View joined{Unflatten(Flatten(AxisVariables(shape), shape), split)};
-    return Append({joined, original.type, {sums}, original.origin});
+    return rest_.Append({joined, original.type, {sums}, original.origin});
   }
 
   const Graph& whole_;

@@ -63,6 +63,11 @@ const Axes* Node::reduced_axes() const {
   return nullptr;
 }
 
+NodeId Graph::Append(Node node) {
+  nodes.push_back(std::move(node));
+  return static_cast<NodeId>(nodes.size()) - 1;
+}
+
 std::vector<Index> AxisVariables(const Shape& shape) {
   std::vector<Index> variables;
   variables.reserve(shape.size());

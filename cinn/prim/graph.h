@@ -120,6 +120,8 @@ struct Graph {
   std::vector<TensorType> inputs;
   std::vector<Node> nodes;      // Operands come before their users.
   std::vector<NodeId> outputs;  // Any nodes, repeats allowed.
+
+  NodeId Append(Node node);
 };
 
 // One variable for each axis of `shape`, numbered from 0.

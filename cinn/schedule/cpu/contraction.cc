@@ -159,7 +159,7 @@ class Planner {
   // registers, their steps are so short that a loop around each one shows.
   bool HasCostlyEdge() const {
     const int64_t height = FindAxis(plan_.rows, tile_.row_axis)->extent;
-    return cpu_.vector_registers <= 16 && height % tile_.rows * kRowsPerCostlyEdgeRow >= height;
+    return cpu_.has_few_registers() && height % tile_.rows * kRowsPerCostlyEdgeRow >= height;
   }
 
   // Clearing and storing a tile takes as long as four steps, which shows in short runs.
@@ -167,7 +167,7 @@ class Planner {
     const Axis& steps = plan_.depth.back();
     const bool is_plain = plan_.depth.size() == 1 && steps.count == steps.extent &&
                           stage_.term_conditions.empty() && plan_.depth_unroll == 2;
-    return is_plain && cpu_.has_crowded_tiles() && steps.extent >= 4 &&
+    return is_plain && cpu_.has_few_registers() && cpu_.has_mul_add && steps.extent >= 4 &&
            steps.extent <= kMaxStepsToOverlapEnds;
   }
 

@@ -135,7 +135,7 @@ class Option {
   int64_t WindowStride() const {
     const Axis& taps = contraction_.reduced.back();
     // With few registers the taps leave room for one vector a row, so wider tiles do better.
-    if (cpu_.vector_registers <= 16 && task_.at(tile_.column_axis) > tile_.lanes) return 0;
+    if (cpu_.has_few_registers() && task_.at(tile_.column_axis) > tile_.lanes) return 0;
     if (!CanReadDirectly(scalars_) || taps.count != taps.extent || taps.extent > kMaxTaps) return 0;
     const int64_t tap = *scalars_.Stride(taps.id);
     const int64_t row = scalars_.Stride(tile_.row_axis).value_or(0);
@@ -172,7 +172,7 @@ class Option {
   // The innermost of the scalars' other axes of which a task has several points.
   void FindPlanes() {
     // With more registers, some shape of tile leaves edges that are large enough alone.
-    if (cpu_.vector_registers > 16) return;
+    if (!cpu_.has_few_registers()) return;
     for (const Axis& axis : scalars_.axes) {
       if (axis.id == tile_.row_axis || task_.at(axis.id) == 1) continue;
       tile_.plane_axis = axis.id;
@@ -418,7 +418,7 @@ int64_t PanelWidth(DType dtype, int64_t columns, bool has_taps, const CpuInfo& c
   constexpr int kNarrowTiles[] = {2, 3};
   std::span<const int> choices = kNarrowTiles;
   // A filter's taps take registers of their own.
-  if (cpu.vector_registers > 16 && !has_taps) choices = kWideTiles;
+  if (!cpu.has_few_registers() && !has_taps) choices = kWideTiles;
   for (const int vectors : choices) {
     const int64_t width = int64_t{vectors} * cpu.vector_bytes / SizeOf(dtype);
     if (columns % width == 0) return width;

@@ -18,8 +18,8 @@ struct CpuInfo {
   bool has_mul_add = false;
   bool has_scale_by_power_of_two = false;
 
-  // As with AVX2: it takes nearly all registers to keep the multipliers busy with a tile of sums.
-  bool has_crowded_tiles() const { return has_mul_add && vector_registers <= 16; }
+  // As with SSE and AVX2, where a tile of sums takes nearly all of them.
+  bool has_few_registers() const { return vector_registers <= 16; }
 };
 
 inline constexpr int kCacheLineBytes = 64;
