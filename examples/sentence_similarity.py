@@ -1,7 +1,7 @@
 """Embeds sentences with all-MiniLM-L6-v2, and ranks them by their similarity to a query.
 
 Usage: python examples/sentence_similarity.py [QUERY [SENTENCE...]]
-It needs `pip install onnx huggingface_hub tokenizers`, and downloads 90 MB once.
+It needs `pip install onnx huggingface_hub "tokenizers<1"`, and downloads 90 MB once.
 """
 
 import argparse
