@@ -12,15 +12,13 @@ using fusion::Result;
 // The running value of one reduced result: a register, or a row of them in a scratch buffer.
 class Accumulator {
  public:
-  Accumulator(const StageEmitter& emitter, const Result& result)
+  Accumulator(const StageEmitter& emitter, const Result& result, DType dtype)
       : emitter_(emitter),
         builder_(emitter.builder()),
         result_(result),
         combiner_(result.combiner.value()) {
     const schedule::StageSchedule& schedule = emitter.schedule();
-    const DType dtype = emitter.stage().values[result.value].dtype;
-    type_ = {schedule.has_wide_accumulators ? fusion::WideAccumulatorType(combiner_, dtype) : dtype,
-             schedule.lanes};
+    type_ = {dtype, schedule.lanes};
     is_row_ = schedule.pattern == schedule::StageSchedule::Pattern::kOuterReductionByRows;
     place_ = is_row_ ? builder_.AddBuffer({ir::Buffer::Role::kScratch, type_.dtype,
                                            RoundUp(emitter.vector_axis().extent, type_.lanes)})
@@ -40,6 +38,12 @@ class Accumulator {
     }
     if (!emitter_.stage().is_ordered) terms = {CombinePairwise(combiner_, terms).Cast(type_.dtype)};
     Write(group.front(), CombineInOrder(combiner_, Read(group.front()), terms));
+  }
+
+  // Adds what `part` holds, which then starts afresh.
+  void Absorb(const Accumulator& part, const Point& point) const {
+    Write(point, ir::Value::Apply(combiner_, {Read(point), part.Read(point).Cast(type_.dtype)}));
+    part.Reset(point);
   }
 
   void StoreEachLane(const Point& point) const {
@@ -96,31 +100,70 @@ class Accumulator {
 class Accumulators {
  public:
   explicit Accumulators(const StageEmitter& emitter) : emitter_(emitter) {
+    const schedule::StageSchedule& schedule = emitter.schedule();
     for (const Result& result : emitter.stage().results) {
-      if (result.combiner) all_.emplace_back(emitter, result);
+      if (!result.combiner) continue;
+      const DType own = emitter.stage().values[result.value].dtype;
+      const DType wide =
+          schedule.has_wide_accumulators ? fusion::WideAccumulatorType(*result.combiner, own) : own;
+      Running& running = all_.emplace_back(Accumulator(emitter, result, wide));
+      if (wide != own && schedule.narrow_iterations > 1) running.part.emplace(emitter, result, own);
     }
   }
 
   void Reset(const Point& point) const {
-    for (const Accumulator& one : all_) one.Reset(point);
+    for (const auto& [total, part] : all_) {
+      total.Reset(point);
+      if (part) part->Reset(point);
+    }
   }
 
   void Add(const std::vector<Point>& group) const {
     const std::vector<StageEmitter::Values> values = emitter_.Emit(group);
-    for (const Accumulator& one : all_) one.Add(group, values);
+    for (const auto& [total, part] : all_) (part ? *part : total).Add(group, values);
+  }
+
+  // Runs `body` if narrow accumulators should join their totals before the iteration at `point`.
+  void IfPartsAreDue(const Point& point, const std::function<void()>& body) const {
+    const schedule::StageSchedule& schedule = emitter_.schedule();
+    if (schedule.narrow_iterations == 1) return;
+    const bool is_inner = schedule.pattern == schedule::StageSchedule::Pattern::kInnerReduction;
+    const int axis = is_inner ? schedule.vector_axis : emitter_.stage().reduced.back().id;
+    const Index start = point.coordinates[axis].Substitute(ir::kLane, 0);
+    const Index iteration = start / (int64_t{schedule.unroll} * (is_inner ? schedule.lanes : 1));
+    emitter_.builder().If(iteration % schedule.narrow_iterations, 0, body);
+  }
+
+  void AbsorbParts(const Point& point) const {
+    for (const auto& [total, part] : all_) {
+      if (part) total.Absorb(*part, point);
+    }
+  }
+
+  // For accumulators in registers.
+  void AbsorbIfDueAndAdd(const std::vector<Point>& group) const {
+    IfPartsAreDue(group.front(), [&] { AbsorbParts(group.front()); });
+    Add(group);
   }
 
   void StoreEachLane(const Point& point) const {
-    for (const Accumulator& one : all_) one.StoreEachLane(point);
+    AbsorbParts(point);
+    for (const Running& running : all_) running.total.StoreEachLane(point);
   }
 
   void StoreCombinedLanes(const Point& point) const {
-    for (const Accumulator& one : all_) one.StoreCombinedLanes(point);
+    AbsorbParts(point);
+    for (const Running& running : all_) running.total.StoreCombinedLanes(point);
   }
 
  private:
+  struct Running {
+    Accumulator total;
+    std::optional<Accumulator> part;  // What the latest iterations added, in the terms' own dtype.
+  };
+
   const StageEmitter& emitter_;
-  std::vector<Accumulator> all_;
+  std::vector<Running> all_;
 };
 
 void ForEachVector(const StageEmitter& emitter, const Point& point, const PointBody& body) {
@@ -146,7 +189,7 @@ void LowerInnerReduction(const StageEmitter& emitter, const Point& task) {
     accumulators.Reset(result);
     ForEach(builder, result, emitter.stage().reduced, schedule.vector_axis, [&](const Point& row) {
       Sweep(builder, row, emitter.vector_axis(), schedule.lanes, schedule.unroll,
-            [&](const std::vector<Point>& group) { accumulators.Add(group); });
+            [&](const std::vector<Point>& group) { accumulators.AbsorbIfDueAndAdd(group); });
     });
     accumulators.StoreCombinedLanes(result);
   });
@@ -158,8 +201,9 @@ void LowerOuterReduction(const StageEmitter& emitter, const Point& task) {
   ForEachInner(emitter.builder(), emitter.stage(), task, vector_axis, [&](const Point& row) {
     ForEachVector(emitter, row, [&](const Point& results) {
       accumulators.Reset(results);
-      ForEachRowGroup(emitter, results,
-                      [&](const std::vector<Point>& group) { accumulators.Add(group); });
+      ForEachRowGroup(emitter, results, [&](const std::vector<Point>& group) {
+        accumulators.AbsorbIfDueAndAdd(group);
+      });
       accumulators.StoreEachLane(results);
     });
   });
@@ -170,6 +214,9 @@ void LowerOuterReductionByRows(const StageEmitter& emitter, const Point& task) {
   const int vector_axis = emitter.schedule().vector_axis;
   const int row_axis = emitter.stage().reduced.back().id;
   const auto add_rows = [&](const std::vector<Point>& rows) {
+    accumulators.IfPartsAreDue(rows.front(), [&] {
+      ForEachVector(emitter, rows.front(), [&](const Point& at) { accumulators.AbsorbParts(at); });
+    });
     ForEachVector(emitter, rows.front(), [&](const Point& first) {
       std::vector<Point> group;
       group.reserve(rows.size());

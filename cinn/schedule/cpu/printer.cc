@@ -27,6 +27,8 @@ void Print(std::ostream& out, const StageSchedule& stage) {
         << stage.unroll << " times";
   }
   if (stage.has_wide_accumulators) out << ", wide accumulators";
+  if (stage.narrow_iterations > 1)
+    out << " after each " << stage.narrow_iterations << " iterations";
   for (const fusion::Access& line : stage.prefetches) {
     out << ", prefetching b" << line.buffer << "[" << line.offset << "]";
   }

@@ -23,6 +23,19 @@ constexpr int64_t kMaxRowLength = 8192;
 
 constexpr int kMaxUnrolledRows = 8;
 
+constexpr int kNarrowIterations = 16;
+
+// An iteration of a long reduction adds to float64. After a math function, that would lengthen a
+// chain of steps which already waits on latency.
+void PlanAccumulators(const Stage& stage, int64_t rows, int64_t iterations_in_row,
+                      StageSchedule& schedule) {
+  schedule.has_wide_accumulators = !stage.is_ordered && rows * iterations_in_row > kMaxNarrowSteps;
+  if (schedule.has_wide_accumulators && iterations_in_row >= kNarrowIterations &&
+      HasMathFunction(stage)) {
+    schedule.narrow_iterations = kNarrowIterations;
+  }
+}
+
 void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& schedule,
                         const CpuInfo& cpu) {
   const int64_t rows = stage.reduced.back().extent;
@@ -48,16 +61,14 @@ double PlanReduction(const Stage& stage, StageSchedule& schedule, const CpuInfo&
   if (const Axis* axis = fusion::FindAxis(stage.reduced, schedule.vector_axis)) {
     schedule.pattern = Pattern::kInnerReduction;
     const int64_t steps = CeilDiv(axis->extent, int64_t{schedule.lanes} * schedule.unroll);
-    schedule.has_wide_accumulators =
-        !stage.is_ordered && length / axis->extent * steps > kMaxNarrowSteps;
+    PlanAccumulators(stage, length / axis->extent, steps, schedule);
     // Each halving of the lanes is a shuffle and a combination, which wait for each other.
     return results * 4 * std::countr_zero<unsigned>(schedule.lanes);
   }
   const Axis& row = *fusion::FindAxis(stage.inner, schedule.vector_axis);
   PlanOuterReduction(stage, row, schedule, cpu);
   const int64_t rows = stage.reduced.back().extent;
-  schedule.has_wide_accumulators =
-      !stage.is_ordered && length / rows * CeilDiv(rows, schedule.unroll) > kMaxNarrowSteps;
+  PlanAccumulators(stage, length / rows, CeilDiv(rows, schedule.unroll), schedule);
   return 0;
 }
 

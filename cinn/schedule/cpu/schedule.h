@@ -36,6 +36,8 @@ struct StageSchedule {
   // How many vectors one iteration handles. In an outer reduction, how many rows.
   int unroll = 1;
   bool has_wide_accumulators = false;
+  // If above 1, so many iterations are combined in their own dtype before they join a wide total.
+  int narrow_iterations = 1;
   bool has_padded_destination = false;  // A transposition may then write whole blocks.
   // Cache lines to ask for at each point, for the stages and the task that follow.
   std::vector<fusion::Access> prefetches;

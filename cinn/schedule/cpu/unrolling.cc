@@ -8,13 +8,6 @@ namespace {
 // Bounds the code of a body that handles several rows at once.
 constexpr int kMaxCostOfRows = 160;
 
-bool HasMathFunction(const fusion::Stage& stage) {
-  return std::ranges::any_of(stage.values, [](const fusion::Value& value) {
-    const auto* map = std::get_if<fusion::Map>(&value.kind);
-    return map != nullptr && IsFloat(value.dtype) && Cost(map->op) >= Cost(ScalarOp::kExp);
-  });
-}
-
 // A math function is a long chain of steps that wait for each other, and a core looks too little
 // ahead to overlap iterations. With narrow vectors it takes more chains side by side to fill it.
 int ChainsToOverlap(const fusion::Stage& stage, const CpuInfo& cpu) {
@@ -31,6 +24,13 @@ int UnrollOfLightBody(const fusion::Stage& stage) {
 }
 
 }  // namespace
+
+bool HasMathFunction(const fusion::Stage& stage) {
+  return std::ranges::any_of(stage.values, [](const fusion::Value& value) {
+    const auto* map = std::get_if<fusion::Map>(&value.kind);
+    return map != nullptr && IsFloat(value.dtype) && Cost(map->op) >= Cost(ScalarOp::kExp);
+  });
+}
 
 int VectorUnroll(const fusion::Stage& stage, const CpuInfo& cpu) {
   return std::max(ChainsToOverlap(stage, cpu), UnrollOfLightBody(stage));

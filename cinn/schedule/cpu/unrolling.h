@@ -6,6 +6,8 @@
 
 namespace cinn::schedule {
 
+bool HasMathFunction(const fusion::Stage& stage);
+
 // Of consecutive vectors.
 int VectorUnroll(const fusion::Stage& stage, const CpuInfo& cpu);
 

@@ -99,3 +99,16 @@ def test_log_softmax_where_softmax_underflows_or_is_masked(dtype):
 def test_log_softmax_of_rows_is_one_kernel():
     x = np.zeros([1024, 512], np.float32)
     assert compile_program(lambda b, x: b.log_softmax(x), x).num_kernels == 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [([3, 70_001], [1]), ([9_001, 5], [0]), ([2_309, 70], [0]), ([7, 3, 1_031], [0, 2])],
+)
+def test_long_rows_of_two_values_sum_accurately(shape, axes):
+    """Equal terms round the same way again and again, which a long float32 sum would show."""
+    x = np.full(shape, -2.3, np.float32)
+    x.flat[::1_009] = 0
+    (y,) = compile_program(lambda b, x: b.softmax(x, axes), x)(x)
+    e = np.exp(x.astype(np.float64))
+    np.testing.assert_allclose(y, e / e.sum(tuple(axes), keepdims=True), rtol=6e-7)
