@@ -60,7 +60,7 @@ constexpr OpInfo kOps[] = {
     {kCeil, "ceil", 1, IsReal},
     {kTrunc, "trunc", 1, IsReal},
     {kSqrt, "sqrt", 1, IsReal, kDivideCost},
-    {kExpUpToZero, "exp_up_to_zero", 1, IsReal, kFunctionCost},
+    {kExpUpToZero, "exp_up_to_zero", 2, IsReal, kFunctionCost},
     {kExp, "exp", 1, IsReal, kFunctionCost},
     {kLog, "log", 1, IsReal, kFunctionCost},
     {kLog2, "log2", 1, IsReal, kFunctionCost},

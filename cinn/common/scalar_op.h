@@ -58,7 +58,10 @@ enum class ScalarOp : uint8_t {
   kCeil,
   kTrunc,
   kSqrt,
-  kExpUpToZero,  // A quicker kExp for an operand that is not above 0. Always inline.
+  // A quicker kExp for an operand that is not above 0, times a constant power of two up to 1.
+  // Always
+  // inline.
+  kExpUpToZero,
 
   // Floats; as in the C math library.
   kExp,

@@ -16,6 +16,7 @@
 #include "cinn/prim/constants.h"
 #include "cinn/prim/padded_terms.h"
 #include "cinn/prim/rewrites.h"
+#include "cinn/prim/softmax_products.h"
 #include "cinn/runtime/device.h"
 
 namespace cinn {
@@ -188,6 +189,7 @@ void PretendToFold(prim::Graph& graph, const Scheduler& scheduler) {
 std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backend& backend) {
   ++compilations;
   prim::Simplify(graph);
+  prim::FoldSoftmaxScales(graph);
   prim::Graph ahead = SplitFor(backend.scheduler(), graph);
   const auto evaluate = [&](prim::Graph missing) { return Evaluate(std::move(missing), backend); };
   prim::BindConstants(graph, ShareConstants(std::move(ahead), backend, evaluate));
@@ -198,6 +200,7 @@ std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_
   CheckStage(stage, backend);
   prim::Simplify(graph);
   if (stage == "primitives") return Cat(graph);
+  prim::FoldSoftmaxScales(graph);
   PretendToFold(graph, backend.scheduler());
   const fusion::KernelGraph fused = FuseFor(backend.scheduler(), std::move(graph));
   if (stage == "kernels") return Cat(fused);

@@ -107,10 +107,10 @@ ExpParts SplitForExp(Value x, int bias, Real scale = 1) {
 // So each of the three forms gives those lanes a factor of zero.
 
 template <typename Real>
-Value ExpByInstruction(Value x) {
+Value ExpByInstruction(Value x, Real scale = 1) {
   using Constants = ExpConstants<Real>;
   const ExpParts parts =
-      SplitForExp<Real>(AtMost(x, Constants::kInfiniteAbove), 2 * kExponentBias<Real>);
+      SplitForExp<Real>(AtMost(x, Constants::kInfiniteAbove), 2 * kExponentBias<Real>, scale);
   // The instruction scales 0 to 0 however low n is, -inf included.
   const Value exp_r = Select(x < Constants::kZeroBelow, 0, parts.exp_r);
   return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {exp_r, parts.n});
@@ -134,18 +134,22 @@ Value ExpByTwoFactors(Value x) {
 // If x is far from overflowing, the polynomial can take a fixed share of 2^n, so that one factor
 // reaches the denormals.
 template <typename Real>
-Value ExpByOneFactor(Value x) {
+Value ExpByOneFactor(Value x, Real scale) {
   constexpr int kShare = std::numeric_limits<Real>::digits + 2;
   constexpr int kBias = kExponentBias<Real> + kShare;
-  const ExpParts parts = SplitForExp<Real>(AtLeast(x, -kBias * std::numbers::ln2), kBias,
-                                           std::ldexp(Real{1}, -kShare));
+  const ExpParts parts =
+      SplitForExp<Real>(AtLeast(x, -kBias * std::numbers::ln2), kBias, std::ldexp(scale, -kShare));
   return parts.exp_r * (parts.biased_n << kExponentPlace<Real>).Bitcast(x.type().dtype);
 }
 
 template <typename Real>
-Value Exp(ScalarOp op, Value x, MathFeatures features) {
-  if (features.has_scale_by_power_of_two) return ExpByInstruction<Real>(x);
-  return op == ScalarOp::kExpUpToZero ? ExpByOneFactor<Real>(x) : ExpByTwoFactors<Real>(x);
+Value Exp(Value x, MathFeatures features) {
+  return features.has_scale_by_power_of_two ? ExpByInstruction<Real>(x) : ExpByTwoFactors<Real>(x);
+}
+
+template <typename Real>
+Value ExpUpToZero(Value x, Real scale, MathFeatures features) {
+  return features.has_scale_by_power_of_two ? ExpByInstruction(x, scale) : ExpByOneFactor(x, scale);
 }
 
 // x = (1 + f) * 2^exponent with 1 + f in [sqrt(1/2), sqrt(2)), and
@@ -254,9 +258,9 @@ Value Erf(Value x) {
 }  // namespace
 
 std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features) {
-  if (op == ScalarOp::kExp || op == ScalarOp::kExpUpToZero) {
+  if (op == ScalarOp::kExp) {
     // libmvec's float64 exp is off by almost 3 ULP, and the ops that are built on it by more.
-    return x.type().dtype == kFloat64 ? Exp<double>(op, x, features) : Exp<float>(op, x, features);
+    return x.type().dtype == kFloat64 ? Exp<double>(x, features) : Exp<float>(x, features);
   }
   if (x.type().dtype != kFloat32) return std::nullopt;
   switch (op) {
@@ -267,6 +271,11 @@ std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features)
     case ScalarOp::kErf: return Erf(x);
     default: return std::nullopt;
   }
+}
+
+Value EmitExpUpToZero(Value x, double scale, MathFeatures features) {
+  return x.type().dtype == kFloat64 ? ExpUpToZero(x, scale, features)
+                                    : ExpUpToZero(x, static_cast<float>(scale), features);
 }
 
 }  // namespace cinn::lower

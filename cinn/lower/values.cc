@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "cinn/common/check.h"
 #include "cinn/common/overloaded.h"
 #include "cinn/lower/indirect.h"
 #include "cinn/lower/regions.h"
@@ -55,6 +56,9 @@ std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& sta
     std::optional<ir::Value> result;
     if (operands.size() == 1) {
       result = EmitInlineMath(map.op, operands.front(), features);
+    } else if (map.op == ScalarOp::kExpUpToZero) {
+      Check(constant != nullptr, "the scale of an exponential is not a constant");
+      result = EmitExpUpToZero(operands.front(), constant->ToDouble(), features);
     } else if (operands.size() == 2 && constant != nullptr) {
       result = ReduceStrength(map.op, operands.front(), *constant);
     }

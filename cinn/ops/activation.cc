@@ -13,11 +13,13 @@ namespace {
 
 using enum ScalarOp;
 
+Value ExpUpToZero(Value x) { return Value::Apply(kExpUpToZero, {x, x.Like(1)}); }
+
 Value Relu(Value x) { return Max(x, 0); }
 
 // 1 / (1 + exp(-x)). Far below 0, that exp would overflow before the result underflows.
 Value Sigmoid(Value x) {
-  const Value odds = Value::Apply(kExpUpToZero, {-Abs(x)});
+  const Value odds = ExpUpToZero(-Abs(x));
   return Select(x < 0, odds, 1) / (1 + odds);
 }
 
@@ -46,7 +48,7 @@ Values DecomposeSoftplus(prim::Builder& /*b*/, const OpCall& op, const Values& i
   const double beta = op.Number("beta").ToDouble();
   const Value z = beta == 1 ? in[0] : in[0] * beta;
   // log(1 + exp(z)), in a form that cannot overflow whatever the threshold.
-  const Value soft = Relu(z) + Log1pOfFraction(Value::Apply(kExpUpToZero, {-Abs(z)}));
+  const Value soft = Relu(z) + Log1pOfFraction(ExpUpToZero(-Abs(z)));
   return {Select(z > op.Number("threshold"), in[0], beta == 1 ? soft : soft / beta)};
 }
 
@@ -106,7 +108,7 @@ Value LessMaximum(Value x, const Axes& axes) {
 
 Values DecomposeSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
   const Axes axes = ReducedAxes(op, "axes");
-  const Value e = Value::Apply(kExpUpToZero, {LessMaximum(in[0], axes)});
+  const Value e = ExpUpToZero(LessMaximum(in[0], axes));
   // One division for each row, not one for each element.
   return {e * (1 / b.ReduceKeepingDims(kAdd, e, axes))};
 }
@@ -114,7 +116,7 @@ Values DecomposeSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
 Values DecomposeLogSoftmax(prim::Builder& b, const OpCall& op, const Values& in) {
   const Axes axes = ReducedAxes(op, "axes");
   const Value shifted = LessMaximum(in[0], axes);
-  const Value sum = b.ReduceKeepingDims(kAdd, Value::Apply(kExpUpToZero, {shifted}), axes);
+  const Value sum = b.ReduceKeepingDims(kAdd, ExpUpToZero(shifted), axes);
   return {shifted - Value::Apply(kLog, {sum})};
 }
 

@@ -9,6 +9,19 @@ namespace cinn::schedule {
 using fusion::Axis;
 using fusion::ClosedKernel;
 
+std::span<const fusion::Stage> BeforeLastProduct(const fusion::Kernel& kernel) {
+  size_t count = kernel.stages.size() - 1;
+  while (count > 0 && !kernel.stages[count].is_contraction) --count;
+  return std::span(kernel.stages).first(count);
+}
+
+bool IsInterleaved(const fusion::Kernel& kernel, fusion::BufferId tile, TileLayout layout) {
+  if (layout != TileLayout::kInterleavedUntilLastProduct) return layout == TileLayout::kInterleaved;
+  return std::ranges::any_of(BeforeLastProduct(kernel), [&](const fusion::Stage& stage) {
+    return stage.ResultIn(tile) != nullptr;
+  });
+}
+
 Axis MovePiecesInward(ClosedKernel& kernel, int id, int64_t length, TileLayout layout) {
   const auto found = std::ranges::find(kernel.outer, id, &Axis::id);
   if (length < found->extent) {
@@ -22,7 +35,7 @@ Axis MovePiecesInward(ClosedKernel& kernel, int id, int64_t length, TileLayout l
 
   const auto enlarge = [&](fusion::Access& access) {
     if (!kernel.IsTile(access.buffer)) return;
-    access.offset = layout == TileLayout::kInterleaved
+    access.offset = IsInterleaved(kernel, access.buffer, layout)
                         ? access.offset * moved.extent + moved.variable()
                         : moved.variable() * kernel.buffers[access.buffer].size + access.offset;
   };

@@ -9,7 +9,14 @@ namespace cinn::schedule {
 enum class TileLayout : uint8_t {
   kInterleaved,  // Next to each other, for an axis that is to be vectorised.
   kStacked,      // One whole tile after another.
+  // Stacked from the last contraction's result on, which can transpose as it stores.
+  kInterleavedUntilLastProduct,
 };
+
+// The stages before the last contraction.
+std::span<const fusion::Stage> BeforeLastProduct(const fusion::Kernel& kernel);
+
+bool IsInterleaved(const fusion::Kernel& kernel, fusion::BufferId tile, TileLayout layout);
 
 // Makes pieces of `length` of outer axis `id` the first loop of every stage. Returns that loop.
 fusion::Axis MovePiecesInward(fusion::ClosedKernel& kernel, int id, int64_t length,

@@ -24,7 +24,6 @@ constexpr double kInstructionsPerCycle = 4;
 constexpr double kLoopInstructions = 3;
 // A core that also runs another thread has no slots to spare, so every instruction takes time.
 constexpr double kSharedCoreCycles = 0.25;
-constexpr double kVectorsPerCycleFromL2 = 0.45;
 // Of the time to fetch scalars that are read in place. Arithmetic goes on during the rest.
 constexpr double kUnhiddenShare = 0.08;
 // The same, for vectors that are fetched a block ahead.
@@ -57,14 +56,11 @@ constexpr double kCostOfShape = 0.005;
 // Each outer point has tiles of its own. Shows that in the offsets, as they will be in a task.
 fusion::Stage WithTilesOfAllPoints(const fusion::ClosedKernel& kernel, fusion::Stage stage,
                                    TileLayout layout) {
-  std::span<const Axis> stacked = kernel.outer;
-  std::span<const Axis> interleaved;
-  if (layout == TileLayout::kInterleaved) {
-    interleaved = stacked.last(1);
-    stacked = stacked.first(stacked.size() - 1);
-  }
+  const std::span<const Axis> outer = kernel.outer;
   stage.ForEachAccess([&](fusion::Access& access) {
     if (!kernel.IsTile(access.buffer)) return;
+    const auto interleaved = outer.last(IsInterleaved(kernel, access.buffer, layout) ? 1 : 0);
+    const auto stacked = outer.first(outer.size() - interleaved.size());
     const Index place =
         fusion::PointNumber(stacked) * kernel.buffers[access.buffer].size + access.offset;
     access.offset = place * NumPoints(interleaved) + fusion::PointNumber(interleaved);
@@ -81,6 +77,7 @@ Factor Describe(const fusion::ClosedKernel& kernel, const fusion::Stage& stage, 
     factor.source = load;
     factor.source_bytes = bytes;
     factor.is_constant = kernel.buffers[load.buffer].is_constant;
+    factor.is_tile = kernel.IsTile(load.buffer);
   }
   factor.is_source = std::holds_alternative<fusion::Access>(stage.values[value].kind);
   // What this kernel wrote is still in the cache.
@@ -281,6 +278,8 @@ class Option {
     if (factor.source_bytes <= cpu_.l2_bytes / 4) return 0;
     const double share = Real(PointsInTask(factor.axes)) / Real(NumPoints(factor.axes));
     const double bytes = Real(factor.source_bytes) / Real(NumPoints(contraction_.batch)) * share;
+    // Consecutive tasks that read the same small matrix find it in the cache.
+    if (share == 1 && bytes <= Real(cpu_.l2_bytes / 4)) return 0;
     const double first_reads = Real(PointsInTask(other.axes)) / Real(NumPoints(other.axes));
     int64_t run = tile_.block_depth;
     for (const Axis& axis : factor.axes) {
@@ -294,18 +293,20 @@ class Option {
   double PlanVectors(double arithmetic) {
     const int64_t width = task_.at(tile_.column_axis);
     const double packing = PackCycles(vectors_, tile_.column_axis, width) * Real(columns_ * depth_);
+    const int64_t step_bytes = int64_t{tile_.vectors} * cpu_.vector_bytes;
+    const int64_t pitch = DepthPitchBytes(vectors_);
     // Vectors that are not packed may straddle cache lines.
     const bool is_aligned =
-        vectors_.is_constant && DepthPitchBytes(vectors_) % cpu_.vector_bytes == 0;
+        (vectors_.is_constant || (vectors_.is_tile && pitch <= 2 * step_bytes)) &&
+        pitch % cpu_.vector_bytes == 0;
     const double loss = (is_aligned ? 0 : 0.1 * arithmetic) +
-                        DirectLoss(vectors_, int64_t{tile_.vectors} * cpu_.vector_bytes,
-                                   columns_ * depth_, arithmetic);
+                        DirectLoss(vectors_, step_bytes, columns_ * depth_, arithmetic);
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
     tile_.held_bytes += tile_.block_width * tile_.block_depth * element_bytes_;
     const double fetching = FetchCycles(vectors_, scalars_);
-    tile_.streams_vectors = !tile_.packs_vectors && is_aligned && fetching > 0 &&
-                            DepthPitchBytes(vectors_) == width * element_bytes_;
+    tile_.streams_vectors =
+        !tile_.packs_vectors && is_aligned && fetching > 0 && pitch == width * element_bytes_;
     if (tile_.streams_vectors)
       return std::max(kUnhiddenShareOfStreams * fetching, fetching - arithmetic);
     return (tile_.packs_vectors ? packing : loss) + fetching;

@@ -17,6 +17,7 @@ struct Factor {
   std::optional<fusion::Access> source;  // The largest of the loads that it depends on.
   bool is_source = false;                // Nothing is computed from that load.
   bool is_constant = false;              // Its source is, and so is likely to be aligned.
+  bool is_tile = false;                  // Its source is, and so is aligned too.
   int cost = 0;
   int64_t source_bytes = 0;
   std::vector<fusion::Axis> axes;  // The kept axes along which only this factor varies.

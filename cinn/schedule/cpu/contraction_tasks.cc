@@ -30,6 +30,8 @@ constexpr double kWeightOfManyCores = 0.15;
 constexpr double kLongTaskCycles = 4e6;
 
 constexpr double kRunStartCycles = 32;
+// Finishing a row's last vectors and combining their lanes are steps that wait for each other.
+constexpr double kRowEndCycles = 64;
 // A product and an addition with no reuse in registers.
 constexpr double kPlainCyclesPerVector = 3;
 
@@ -147,6 +149,16 @@ class Search {
     return tile.cycles * (1 + 0.15 * excess);
   }
 
+  // What a reduction between two contractions gains from the part of its tile that stays in the
+  // first-level cache, and if each lane is a row.
+  double SavedCycles(const Stage& stage, double points, double vectors) const {
+    if (contractions_.size() < 2 || stage.reduced.empty()) return 0;
+    const double staying = std::min(vectors, Real(cpu_.l1_bytes / 4 / cpu_.vector_bytes));
+    const bool has_rows_in_lanes = layout_ != TileLayout::kStacked && points >= Real(kSides[0]);
+    const double rows = has_rows_in_lanes ? points * Real(NumPoints(stage.inner)) : 0;
+    return staying / kVectorsPerCycleFromL2 + rows * kRowEndCycles;
+  }
+
   double TaskCycles(const TaskExtents& task) const {
     const double points = Real(OuterPointsIn(task));
     double cycles = 0;
@@ -160,7 +172,7 @@ class Search {
       const double result_bytes = points * Real(NumPoints(stage.inner) * element_bytes);
       if (&stage != &kernel_.stages.back()) passed_bytes = std::max(passed_bytes, result_bytes);
       if (!stage.is_contraction) {
-        cycles += vectors * stage.cost() / 2;
+        cycles += vectors * stage.cost() / 2 - SavedCycles(stage, points, vectors);
       } else if (const auto tile = ChooseRegisterTile(*contraction++, task, cpu_)) {
         cycles += WithCrowding(*tile, stage, result_bytes);
         held_bytes = std::max(held_bytes, tile->held_bytes);
@@ -198,13 +210,13 @@ TileLayout LayoutOfResults(const ClosedKernel& kernel) {
 }
 
 // Whether the stages that do not contract could all have their vectors along the last outer axis.
-bool CanInterleave(const ClosedKernel& kernel) {
+bool CanInterleave(const ClosedKernel& kernel, std::span<const Stage> stages) {
   const int last = kernel.outer.back().id;
   const auto is_suitable = [&](const fusion::TypedAccess& access) {
     return !access.is_gathered && access.offset.IsLinearIn(last) &&
            std::abs(access.offset.Stride(last)) <= 1;
   };
-  return std::ranges::all_of(kernel.stages, [&](const Stage& stage) {
+  return std::ranges::all_of(stages, [&](const Stage& stage) {
     return stage.is_contraction || std::ranges::all_of(stage.accesses(), is_suitable);
   });
 }
@@ -214,8 +226,10 @@ std::vector<TileLayout> LayoutsOf(const ClosedKernel& kernel) {
   if (kernel.outer.empty()) return {TileLayout::kStacked};
   const TileLayout layout = LayoutOfResults(kernel);
   const bool is_chain = std::ranges::count_if(kernel.stages, &Stage::is_contraction) > 1;
-  if (layout == TileLayout::kInterleaved || !is_chain || !CanInterleave(kernel)) return {layout};
-  return {layout, TileLayout::kInterleaved};
+  if (layout == TileLayout::kInterleaved || !is_chain) return {layout};
+  if (CanInterleave(kernel, kernel.stages)) return {layout, TileLayout::kInterleaved};
+  if (!CanInterleave(kernel, BeforeLastProduct(kernel))) return {layout};
+  return {layout, TileLayout::kInterleavedUntilLastProduct};
 }
 
 // Whether its blocks keep all cores busy, with little beyond the work that no cut avoids.

@@ -13,6 +13,7 @@ inline constexpr int kCores = 4;
 inline constexpr double kForkCycles = 12000;
 // Between the rates of the last-level cache and of memory, for one core.
 inline constexpr double kBytesPerCycle = 8;
+inline constexpr double kVectorsPerCycleFromL2 = 0.45;
 
 // A square block that is transposed takes this many registers.
 inline constexpr int kMaxBlockSide = 16;

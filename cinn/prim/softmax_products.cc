@@ -1,0 +1,137 @@
+#include "cinn/prim/softmax_products.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <optional>
+
+#include "cinn/prim/rewrites.h"
+
+namespace cinn::prim {
+namespace {
+
+struct Fold {
+  NodeId exponentials;
+  NodeId reciprocal;  // Of their sum.
+  NodeId softmax;
+  NodeId contraction;
+  View scales;  // Of the reciprocal, at each of the contraction's results.
+  // For the exponentials. Each is then at most its share of the softmax, so no sum overflows that
+  // would not have.
+  double shrinkage;
+};
+
+class Matcher {
+ public:
+  explicit Matcher(const Graph& graph) : nodes_(graph.nodes), users_(graph.nodes.size()) {
+    for (const Node& node : nodes_) {
+      for (const NodeId operand : node.operands) ++users_[operand];
+    }
+    for (const NodeId output : graph.outputs) ++users_[output];
+  }
+
+  std::optional<Fold> Match(NodeId contraction, NodeId factor) const {
+    if (!IsPrivate<View>(factor)) return std::nullopt;
+    const NodeId softmax = nodes_[factor].operands.front();
+    if (!IsMap(softmax, ScalarOp::kMul) || users_[softmax] != 1) return std::nullopt;
+    const NodeId exponentials = nodes_[softmax].operands.front();
+    const NodeId broadcast = nodes_[softmax].operands.back();
+    if (!IsMap(exponentials, ScalarOp::kExpUpToZero) || !IsPrivate<View>(broadcast)) {
+      return std::nullopt;
+    }
+    const NodeId reciprocal = nodes_[broadcast].operands.front();
+    const int64_t elements = nodes_[softmax].type.num_elements();
+    if (!IsReciprocalOfPrivateSum(reciprocal) || users_[exponentials] != 2 ||
+        nodes_[contraction].type.num_elements() >= elements) {
+      return std::nullopt;
+    }
+    const View in_terms{
+        Apply(*nodes_[broadcast].As<View>(), nodes_[factor].As<View>()->coordinates)};
+    std::optional<View> scales = AtResults(in_terms, nodes_[contraction]);
+    if (!scales) return std::nullopt;
+    const uint64_t row = elements / nodes_[reciprocal].type.num_elements();
+    return Fold{exponentials, reciprocal,         softmax,
+                contraction,  *std::move(scales), 1 / static_cast<double>(std::bit_ceil(row))};
+  }
+
+ private:
+  template <typename Kind>
+  bool IsPrivate(NodeId id) const {
+    return nodes_[id].As<Kind>() != nullptr && users_[id] == 1;
+  }
+
+  bool IsMap(NodeId id, ScalarOp op) const {
+    const auto* map = nodes_[id].As<Map>();
+    return map != nullptr && map->op == op;
+  }
+
+  // A log_softmax of the same scores would share the sum.
+  bool IsReciprocalOfPrivateSum(NodeId id) const {
+    if (!IsMap(id, ScalarOp::kDiv) || users_[id] != 1) return false;
+    const NodeId divisor = nodes_[id].operands.back();
+    return IsPrivate<View>(divisor) && IsPrivate<Reduce>(nodes_[divisor].operands.front());
+  }
+
+  // None if the view differs between the terms of one sum.
+  std::optional<View> AtResults(const View& view, const Node& contraction) const {
+    std::vector<Index> position = AxisVariables(contraction.type.shape);
+    for (const int64_t axis : *contraction.reduced_axes()) {
+      const auto varies = [&](const Index& index) {
+        return index.DependsOn(static_cast<int>(axis));
+      };
+      if (std::ranges::any_of(view.coordinates, varies)) return std::nullopt;
+      position.insert(position.begin() + axis, 0);
+    }
+    return View{Apply(view, position)};
+  }
+
+  const std::vector<Node>& nodes_;
+  std::vector<int> users_;
+};
+
+// By each of the four nodes that a fold touches.
+std::map<NodeId, std::shared_ptr<Fold>> FindFolds(const Graph& graph) {
+  const Matcher matcher(graph);
+  std::map<NodeId, std::shared_ptr<Fold>> folds;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.As<Contract>() == nullptr) continue;
+    std::optional<Fold> found = matcher.Match(id, node.operands.front());
+    if (!found) found = matcher.Match(id, node.operands.back());
+    if (!found) continue;
+    const auto fold = std::make_shared<Fold>(*std::move(found));
+    for (const NodeId part : {fold->exponentials, fold->reciprocal, fold->softmax, id}) {
+      folds[part] = fold;
+    }
+  }
+  return folds;
+}
+
+}  // namespace
+
+void FoldSoftmaxScales(Graph& graph) {
+  const std::map<NodeId, std::shared_ptr<Fold>> folds = FindFolds(graph);
+  if (folds.empty()) return;
+  Graph folded;
+  std::map<NodeId, NodeId> new_reciprocals;
+  ReplaceNodes(graph, [&](NodeId id) {
+    Node node = graph.nodes[id];
+    if (!folds.contains(id)) return folded.Append(std::move(node));
+    const Fold& fold = *folds.at(id);
+    if (id == fold.softmax) return node.operands.front();
+    if (id == fold.reciprocal) return new_reciprocals[id] = folded.Append(std::move(node));
+    if (id == fold.exponentials) {
+      const Fill scale{Scalar(fold.shrinkage).CastTo(node.type.dtype)};
+      node.operands.back() = folded.Append({scale, node.type, {}, node.origin});
+      return folded.Append(std::move(node));
+    }
+    const NodeId scales =
+        folded.Append({fold.scales, node.type, {new_reciprocals.at(fold.reciprocal)}, node.origin});
+    const NodeId sums = folded.Append(node);
+    return folded.Append({Map{ScalarOp::kMul}, node.type, {sums, scales}, node.origin});
+  });
+  graph.nodes = std::move(folded.nodes);
+  Simplify(graph);
+}
+
+}  // namespace cinn::prim

@@ -1,0 +1,84 @@
+"""A product that alone reads a softmax sums its exponentials, and scales the results."""
+
+import numpy as np
+import pytest
+
+import cinn
+from support.compare import assert_matches, rounding_tolerance
+from support.programs import check, evaluate, record, run
+from support.samples import uniform
+
+KEYS = 301
+
+
+def weigh(b, scores, v):
+    return b.matmul(b.softmax(scores), v)
+
+
+def is_folded(program, *arrays):
+    """Only a fold gives the exponentials a scale, which is 1 / 512 for rows of 301."""
+    built, signature = record(program, *arrays)
+    return "0.001953125" in cinn.explain(built, **signature, stage="kernels")
+
+
+def with_the_softmax(b, scores, v):
+    weights = b.softmax(scores)
+    return [b.matmul(weights, v), weights]
+
+
+def in_heads(b, scores, v):
+    return b.matmul(b.reshape(b.softmax(b.reshape(scores, [-1, KEYS])), [3, -1, KEYS]), v)
+
+
+# Each program, and whether it folds.
+PROGRAMS = {
+    "plain": (weigh, True),
+    "reshaped": (in_heads, True),
+    "second_factor": (lambda b, s, v: b.matmul(v, b.softmax(s), True, True), True),
+    "both_factors": (lambda b, s, v: b.matmul(b.softmax(s), b.softmax(v, [1])), True),
+    "some_rows": (lambda b, s, v: b.matmul(b.slice(b.softmax(s), [1], [5], [22]), v), True),
+    "along_the_rows": (lambda b, s, v: b.matmul(b.softmax(s, [1]), v), False),
+    "fetched": (with_the_softmax, False),
+    "beside_its_logarithm": (lambda b, s, v: [weigh(b, s, v), b.log_softmax(s)], False),
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_results(name, dtype):
+    program, folds = PROGRAMS[name]
+    arrays = uniform(dtype, [3, KEYS, KEYS], -9, 9), uniform(dtype, [3, KEYS, 21], 1, 2)
+    assert is_folded(program, *arrays) == folds
+    check(program, *arrays, tolerance=rounding_tolerance(dtype, cancels=True))
+
+
+@pytest.mark.parametrize("queries", [1, 16, 45, 131])
+@pytest.mark.parametrize("keys", [33, KEYS, 2309])
+def test_attention_with_a_mask_and_a_bias(queries, keys):
+    def program(b, q, k, v, mask, bias):
+        return b.add(weigh(b, b.add(b.matmul(q, k, transpose_y=True), mask), v), bias)
+
+    q, k = (uniform("float32", [3, rows, 9], -1, 1) for rows in (queries, keys))
+    mask = np.triu(np.full([queries, keys], -np.inf, np.float32), keys // 2)
+    v, bias = (uniform("float32", shape, 1, 2) for shape in ([3, keys, 21], [21]))
+    check(program, q, k, v, mask, bias, tolerance=rounding_tolerance("float32"))
+
+
+@pytest.mark.parametrize("size", [1e-33, 3e38])
+@pytest.mark.parametrize("spread", [0, 200], ids=["even", "peaked"])
+def test_values_at_the_ends_of_the_range(size, spread):
+    scores = uniform("float32", [40, KEYS], -1, 1) * np.float32(spread)
+    v = uniform("float32", [KEYS, 21], 0.5, 1) * np.float32(size)
+    assert is_folded(weigh, scores, v)
+    (expected,) = evaluate(weigh, scores.astype(np.float64), v.astype(np.float64))
+    np.testing.assert_allclose(run(weigh, scores, v)[0], expected, rtol=1e-5)
+
+
+def test_special_values_stay_in_their_row_or_column():
+    scores, v = uniform("float32", [40, KEYS], -1, 1), uniform("float32", [KEYS, 21], 1, 2)
+    scores[1, :200] = scores[2, :] = -np.inf
+    scores[3, 300] = np.inf
+    scores[4, 0] = v[7, 5] = np.nan
+    v[9, 6] = np.inf
+    (expected,) = evaluate(weigh, scores, v)
+    assert_matches(run(weigh, scores, v)[0], expected, rounding_tolerance("float32"))
