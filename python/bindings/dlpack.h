@@ -1,4 +1,4 @@
-// DLPack 1.0's binary interface, with the names and values of its dlpack.h.
+// DLPack 1.3's binary interface, with the names and values of its dlpack.h.
 #pragma once
 
 #include <cstdint>
@@ -68,6 +68,19 @@ struct DLManagedTensorVersioned {
   void (*deleter)(DLManagedTensorVersioned* self);
   uint64_t flags;
   DLTensor dl_tensor;
+};
+
+// What a type offers as `__dlpack_c_exchange_api__`. Its functions return 0, or set a Python error.
+struct DLPackExchangeAPI {
+  static constexpr const char* kCapsuleName = "dlpack_exchange_api";
+
+  DLPackVersion version;
+  void* prev_api;
+  void* managed_tensor_allocator;
+  int (*managed_tensor_from_py_object_no_sync)(void* object, DLManagedTensorVersioned** out);
+  void* managed_tensor_to_py_object_no_sync;
+  void* dltensor_from_py_object_no_sync;
+  int (*current_work_stream)(int32_t device_type, int32_t device_id, void** out);
 };
 
 inline DLDataType ToDlpack(DType dtype) {

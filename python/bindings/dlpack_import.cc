@@ -44,12 +44,19 @@ void CheckIsOn(DLDevice device, const Target& target, const Argument& argument) 
       Cat(argument.Label(), " is on ", place, ", but is needed on ", ToString(target)));
 }
 
+// A name that is looked up in every call. It is never freed.
+py::handle Interned(const char* name) { return PyUnicode_InternFromString(name); }
+
 // PyTorch may negate a view lazily, and then exports its elements without the sign.
-void CheckIsNotLazilyNegated(py::handle value, const Argument& argument) {
-  const py::object is_negated = py::getattr(value, "is_neg", py::none());
-  if (!is_negated.is_none() && is_negated().is(py::bool_(true))) {
-    throw py::type_error(Cat(argument.Label(), " has its negative bit set; use resolve_neg()"));
-  }
+bool IsLazilyNegated(py::handle value) {
+  static const py::handle name = Interned("is_neg");
+  const py::object is_negated = py::getattr(value, name, py::none());
+  return !is_negated.is_none() && is_negated().is(py::bool_(true));
+}
+
+bool NeedsGradient(py::handle value) {
+  static const py::handle name = Interned("requires_grad");
+  return py::getattr(value, name, py::none()).is(py::bool_(true));
 }
 
 py::object RequestCapsule(py::handle value, const py::object& stream) {
@@ -65,8 +72,18 @@ py::object RequestCapsule(py::handle value, const py::object& stream) {
 
 py::object CapsuleOf(py::handle value, const py::object& stream, const Argument& argument) {
   if (PyCapsule_CheckExact(value.ptr())) return py::reinterpret_borrow<py::object>(value);
-  CheckIsNotLazilyNegated(value, argument);
+  if (IsLazilyNegated(value)) {
+    throw py::type_error(Cat(argument.Label(), " has its negative bit set; use resolve_neg()"));
+  }
   return AskProducer(argument, [&] { return RequestCapsule(value, stream); });
+}
+
+template <typename Managed>
+std::shared_ptr<Managed> Own(Managed* managed) {
+  return {managed, [](Managed* self) {
+            // By the protocol, a deleter takes the GIL itself if it needs it.
+            if (self->deleter != nullptr) CallTakingGil([&] { self->deleter(self); });
+          }};
 }
 
 // Null if the capsule holds no `Managed`.
@@ -75,10 +92,7 @@ std::shared_ptr<Managed> TakeFrom(const py::object& capsule) {
   if (PyCapsule_IsValid(capsule.ptr(), Managed::kCapsuleName) == 0) return nullptr;
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::kCapsuleName));
   PyCapsule_SetName(capsule.ptr(), Managed::kUsedCapsuleName);
-  return {managed, [](Managed* self) {
-            // By the protocol, a deleter takes the GIL itself if it needs it.
-            if (self->deleter != nullptr) CallTakingGil([&] { self->deleter(self); });
-          }};
+  return Own(managed);
 }
 
 std::shared_ptr<const DLTensor> Take(py::handle value, const py::object& stream,
@@ -94,6 +108,54 @@ std::shared_ptr<const DLTensor> Take(py::handle value, const py::object& stream,
                              ", and cinn reads version ", DLPACK_MAJOR_VERSION));
   }
   return {versioned, &versioned->dl_tensor};
+}
+
+// DLPack forbids 0, and calls the legacy default stream 1.
+uintptr_t NumberOf(Stream stream) {
+  return std::max<uintptr_t>(reinterpret_cast<uintptr_t>(stream.handle), 1);
+}
+
+const DLPackExchangeAPI* ExchangeApiOf(py::handle value) {
+  static const py::handle name = Interned("__dlpack_c_exchange_api__");
+  const py::object capsule = py::getattr(py::type::handle_of(value), name, py::none());
+  if (PyCapsule_IsValid(capsule.ptr(), DLPackExchangeAPI::kCapsuleName) == 0) return nullptr;
+  const auto* api = static_cast<const DLPackExchangeAPI*>(
+      PyCapsule_GetPointer(capsule.ptr(), DLPackExchangeAPI::kCapsuleName));
+  return api->version.major == DLPACK_MAJOR_VERSION ? api : nullptr;
+}
+
+// Takes a GPU's tensor without running Python code, which would take longer than the rest of a
+// call. This way orders no streams and explains no refusal, so it gives null if either is needed.
+std::shared_ptr<const DLTensor> TakeIfOnStream(py::handle value, Stream stream) {
+  const DLPackExchangeAPI* api = ExchangeApiOf(value);
+  if (api == nullptr || NeedsGradient(value) || IsLazilyNegated(value)) return nullptr;
+  DLManagedTensorVersioned* exported = nullptr;
+  if (api->managed_tensor_from_py_object_no_sync(value.ptr(), &exported) != 0) {
+    PyErr_Clear();
+    return nullptr;
+  }
+  const auto managed = Own(exported);
+  const DLDevice device = managed->dl_tensor.device;
+  if (!IsGpu(device)) return nullptr;
+  Stream current;
+  if (api->current_work_stream(device.device_type, device.device_id, &current.handle) != 0) {
+    PyErr_Clear();
+    return nullptr;
+  }
+  if (NumberOf(current) != NumberOf(stream)) return nullptr;
+  return {managed, &managed->dl_tensor};
+}
+
+// Makes `stream` wait for the elements. Null if `value` is not a DLPack tensor on a GPU.
+std::shared_ptr<const DLTensor> TakeFromGpu(py::handle value, const Argument& argument,
+                                            const Target& target, Stream stream) {
+  if (auto tensor = TakeIfOnStream(value, stream)) return tensor;
+  if (!SupportsDlpack(value)) return nullptr;
+  const DLDevice device = DeviceOf(value, argument);
+  if (!IsGpu(device)) return nullptr;
+  // Before the producer is given a stream of another device.
+  CheckIsOn(device, target, argument);
+  return Take(value, py::int_(NumberOf(stream)), argument);
 }
 
 std::optional<DType> FromDlpack(DLDataType type) {
@@ -130,9 +192,8 @@ bool IsContiguous(const Shape& shape, const int64_t* strides) {
   return true;
 }
 
-StridedElements Import(py::handle value, const Argument& argument, const Target& target,
-                       const py::object& stream) {
-  const std::shared_ptr<const DLTensor> tensor = Take(value, stream, argument);
+StridedElements ElementsOf(const std::shared_ptr<const DLTensor>& tensor, const Argument& argument,
+                           const Target& target) {
   CheckIsOn(tensor->device, target, argument);
   StridedElements elements{.shape = CheckedShape(*tensor, argument)};
   if (tensor->data == nullptr && argument.type.num_elements() > 0) {
@@ -154,20 +215,14 @@ bool SupportsDlpack(py::handle value) {
 StridedElements ImportFromHost(py::handle value, const Argument& argument) {
   if (!PyCapsule_CheckExact(value.ptr()))
     CheckIsOn(DeviceOf(value, argument), HostTarget(), argument);
-  return Import(value, argument, HostTarget(), py::none());
+  return ElementsOf(Take(value, py::none(), argument), argument, HostTarget());
 }
 
 std::optional<Tensor> ImportFromGpu(py::handle value, const Argument& argument,
                                     const Target& target, Stream stream) {
-  if (!SupportsDlpack(value)) return std::nullopt;
-  const DLDevice device = DeviceOf(value, argument);
-  if (!IsGpu(device)) return std::nullopt;
-  // Before the producer is given a stream of another device.
-  CheckIsOn(device, target, argument);
-
-  // DLPack forbids 0, and calls the legacy default stream 1.
-  const py::int_ number(std::max<uintptr_t>(reinterpret_cast<uintptr_t>(stream.handle), 1));
-  StridedElements elements = Import(value, argument, target, number);
+  const std::shared_ptr<const DLTensor> tensor = TakeFromGpu(value, argument, target, stream);
+  if (tensor == nullptr) return std::nullopt;
+  StridedElements elements = ElementsOf(tensor, argument, target);
   if (!elements.strides.empty()) {
     throw InvalidArgument(Cat(argument.Label(), " is on the GPU and not contiguous: it has shape ",
                               ToString(elements.shape), " and strides ", ToString(elements.strides),

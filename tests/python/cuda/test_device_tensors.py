@@ -9,7 +9,7 @@ import pytest
 
 import cinn
 from cinn.frontend import NetBuilder
-from support.dlpack import CPU, CUDA, Producer, look_inside
+from support.dlpack import CPU, CUDA, Producer, look_inside, offer_c_functions
 from support.gpu_peer import GpuPeer
 from support.gpu_programs import X, compile_double, compile_subtract, record_double
 
@@ -43,6 +43,57 @@ def test_result_stays_on_the_device(peer, double, version):
     assert result.__dlpack_device__() == (CUDA, 0)
     assert repr(result) == "<Tensor float32[3, 40] on cuda:0>"
     np.testing.assert_array_equal(result.numpy(), 2 * X, strict=True)
+
+
+@pytest.mark.parametrize("ours", STREAM_KINDS)
+def test_tensor_on_the_calls_stream_is_taken_through_c_functions(peer, double, ours):
+    stream = stream_of(ours, peer)
+    given = offer_c_functions(peer.tensor(X), 0 if stream == LEGACY else stream)
+    peer.wait()
+    (result,) = double.on_stream(stream)(given)
+    assert (given.streams, given.num_held) == ([], 1)
+    np.testing.assert_array_equal(result.numpy(), 2 * X, strict=True)
+    assert given.num_held == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "attributes"),
+    [
+        ({"stream": PER_THREAD}, {}),
+        ({"stream": 0, "version": 2}, {}),
+        ({"stream": 0, "export_status": -1}, {}),
+        ({"stream": 0, "stream_status": -1}, {}),
+        ({"stream": 0}, {"requires_grad": True}),
+    ],
+    ids=["other stream", "newer version", "refusal", "no stream", "needs a gradient"],
+)
+def test_producer_is_asked_in_python_where_c_functions_fall_short(
+    peer, double, options, attributes
+):
+    given = offer_c_functions(peer.tensor(X), **options)
+    vars(given).update(attributes)
+    np.testing.assert_array_equal(double(given)[0].numpy(), 2 * X, strict=True)
+    assert (given.streams, given.num_held) == ([LEGACY], 0)
+
+
+def test_c_functions_skip_no_check(peer, double):
+    negated = peer.tensor(X)
+    negated.is_neg = lambda: True
+    for given, error, message in [
+        (negated, TypeError, "negative bit"),
+        (peer.tensor(X, strides=(1, 3)), ValueError, "not contiguous"),
+        (peer.tensor(X.T.copy()), ValueError, r"got float32\[40, 3\]"),
+        (Producer(256, X.shape, (CUDA, 1)), ValueError, "is on cuda:1"),
+    ]:
+        with pytest.raises(error, match=f"input 'x' .*{message}"):
+            double(offer_c_functions(given, 0))
+        assert given.num_held == 0
+
+
+@pytest.mark.peers
+def test_pytorch_tensor_on_the_host_gives_an_array(double):
+    torch = pytest.importorskip("torch")
+    np.testing.assert_array_equal(double(torch.from_numpy(X))[0], 2 * X, strict=True)
 
 
 @pytest.mark.parametrize("reader", STREAM_KINDS)

@@ -40,6 +40,22 @@ class _Versioned(ctypes.Structure):
     )
 
 
+_Export = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, POINTER(c_void_p))
+_CurrentStream = ctypes.CFUNCTYPE(ctypes.c_int, c_int32, c_int32, POINTER(c_void_p))
+
+
+class _ExchangeApi(ctypes.Structure):
+    _fields_ = (
+        ("version", c_uint32 * 2),
+        ("previous", c_void_p),
+        ("allocate", c_void_p),
+        ("export", _Export),
+        ("wrap", c_void_p),
+        ("borrow", c_void_p),
+        ("current_stream", _CurrentStream),
+    )
+
+
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
@@ -88,12 +104,36 @@ class Producer:
             managed = _Versioned((self.version, 0), None, _release, 0, self.tensor)
             name = b"dltensor_versioned"
         self.streams.append(stream)
+        return _new_capsule(self.lend(managed), name, None)
+
+    def lend(self, managed):
         self.num_held += 1
         _exports[ctypes.addressof(managed)] = (managed, self)
-        return _new_capsule(ctypes.addressof(managed), name, None)
+        return ctypes.addressof(managed)
 
     def released(self):
         self.num_held -= 1
+
+
+def offer_c_functions(producer, stream, version=1, export_status=0, stream_status=0):
+    """Gives `producer` a type with DLPack's C exchange API, whose current stream is `stream`."""
+
+    def export(source, out):
+        if export_status == 0:
+            out[0] = source.lend(_Versioned((1, 3), None, _release, 0, source.tensor))
+        return export_status
+
+    def current_stream(_device_type, _device, out):
+        out[0] = stream
+        return stream_status
+
+    api = _ExchangeApi(
+        (version, 3), export=_Export(export), current_stream=_CurrentStream(current_stream)
+    )
+    capsule = _new_capsule(ctypes.addressof(api), b"dlpack_exchange_api", None)
+    members = {"__dlpack_c_exchange_api__": capsule, "api": api}
+    producer.__class__ = type("Exchanging", (type(producer),), members)
+    return producer
 
 
 def _int64s(values):
