@@ -30,7 +30,7 @@ class Accumulator {
   }
 
   // Combining a group's values pairwise first leaves one step that waits for the running value.
-  void Add(const std::vector<Point>& group, const std::vector<StageEmitter::Values>& values) const {
+  void Add(std::span<const Point> group, std::span<const StageEmitter::Values> values) const {
     std::vector<ir::Value> terms;
     terms.reserve(group.size());
     for (size_t member = 0; member < group.size(); ++member) {
@@ -118,9 +118,15 @@ class Accumulators {
     }
   }
 
-  void Add(const std::vector<Point>& group) const {
+  // The group has an equal run of points for each of `columns` vectors of results.
+  void Add(const std::vector<Point>& group, size_t columns = 1) const {
     const std::vector<StageEmitter::Values> values = emitter_.Emit(group);
-    for (const auto& [total, part] : all_) (part ? *part : total).Add(group, values);
+    const size_t run = group.size() / columns;
+    for (size_t first = 0; first < group.size(); first += run) {
+      for (const auto& [total, part] : all_) {
+        (part ? *part : total).Add({&group[first], run}, {&values[first], run});
+      }
+    }
   }
 
   // Runs `body` if narrow accumulators should join their totals before the iteration at `point`.
@@ -217,13 +223,16 @@ void LowerOuterReductionByRows(const StageEmitter& emitter, const Point& task) {
     accumulators.IfPartsAreDue(rows.front(), [&] {
       ForEachVector(emitter, rows.front(), [&](const Point& at) { accumulators.AbsorbParts(at); });
     });
-    ForEachVector(emitter, rows.front(), [&](const Point& first) {
+    const auto add_columns = [&](const std::vector<Point>& columns) {
       std::vector<Point> group;
-      group.reserve(rows.size());
-      for (const Point& row : rows)
-        group.push_back(first.With(row_axis, row.coordinates[row_axis]));
-      accumulators.Add(group);
-    });
+      for (const Point& column : columns) {
+        for (const Point& row : rows)
+          group.push_back(column.With(row_axis, row.coordinates[row_axis]));
+      }
+      accumulators.Add(group, columns.size());
+    };
+    Sweep(emitter.builder(), rows.front(), emitter.vector_axis(), emitter.schedule().lanes,
+          emitter.schedule().vectors_in_row, add_columns);
   };
   ForEachInner(emitter.builder(), emitter.stage(), task, vector_axis, [&](const Point& row) {
     ForEachVector(emitter, row, [&](const Point& results) { accumulators.Reset(results); });

@@ -26,6 +26,7 @@ void Print(std::ostream& out, const StageSchedule& stage) {
     out << ", " << stage.lanes << " lanes along i" << stage.vector_axis << ", unrolled "
         << stage.unroll << " times";
   }
+  if (stage.vectors_in_row > 1) out << " on " << stage.vectors_in_row << " vectors";
   if (stage.has_wide_accumulators) out << ", wide accumulators";
   if (stage.narrow_iterations > 1)
     out << " after each " << stage.narrow_iterations << " iterations";

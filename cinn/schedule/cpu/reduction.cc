@@ -48,6 +48,12 @@ void PlanOuterReduction(const Stage& stage, const Axis& row, StageSchedule& sche
       has_few_rows && rows <= most_rows
           ? static_cast<int>(rows)
           : static_cast<int>(std::bit_floor<unsigned>(std::min(most_rows, kMaxUnrolledRows)));
+  // A loop over only two vectors keeps too few of a math function's chains in flight.
+  if (is_by_rows && row.extent <= 2 * schedule.lanes && schedule.unroll == 4 &&
+      HasMathFunction(stage)) {
+    schedule.vectors_in_row = 2;
+    schedule.unroll = 3;
+  }
 }
 
 }  // namespace

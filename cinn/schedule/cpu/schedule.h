@@ -35,6 +35,7 @@ struct StageSchedule {
   int lanes = 1;
   // How many vectors one iteration handles. In an outer reduction, how many rows.
   int unroll = 1;
+  int vectors_in_row = 1;  // That an iteration of kOuterReductionByRows handles.
   bool has_wide_accumulators = false;
   // If above 1, so many iterations are combined in their own dtype before they join a wide total.
   int narrow_iterations = 1;

@@ -103,7 +103,13 @@ def test_log_softmax_of_rows_is_one_kernel():
 
 @pytest.mark.parametrize(
     ("shape", "axes"),
-    [([3, 70_001], [1]), ([9_001, 5], [0]), ([2_309, 70], [0]), ([7, 3, 1_031], [0, 2])],
+    [
+        ([3, 70_001], [1]),
+        ([9_001, 5], [0]),
+        ([1_001, 13], [0]),
+        ([2_309, 70], [0]),
+        ([7, 3, 1_031], [0, 2]),
+    ],
 )
 def test_long_rows_of_two_values_sum_accurately(shape, axes):
     """Equal terms round the same way again and again, which a long float32 sum would show."""
