@@ -107,7 +107,10 @@ class Accumulators {
       const DType wide =
           schedule.has_wide_accumulators ? fusion::WideAccumulatorType(*result.combiner, own) : own;
       Running& running = all_.emplace_back(Accumulator(emitter, result, wide));
-      if (wide != own && schedule.narrow_iterations > 1) running.part.emplace(emitter, result, own);
+      // A part of a product could overflow where the whole does not.
+      if (wide != own && schedule.narrow_iterations > 1 && result.combiner == ScalarOp::kAdd) {
+        running.part.emplace(emitter, result, own);
+      }
     }
   }
 

@@ -37,7 +37,7 @@ struct StageSchedule {
   int unroll = 1;
   int vectors_in_row = 1;  // That an iteration of kOuterReductionByRows handles.
   bool has_wide_accumulators = false;
-  // If above 1, so many iterations are combined in their own dtype before they join a wide total.
+  // If above 1, so many iterations of a sum add up in their own dtype before they join its total.
   int narrow_iterations = 1;
   bool has_padded_destination = false;  // A transposition may then write whole blocks.
   // Cache lines to ask for at each point, for the stages and the task that follow.

@@ -184,3 +184,12 @@ def test_mean_of_nothing_is_nan():
 def test_mean_refuses_integers():
     with pytest.raises(ValueError, match="reduce_mean: argument 'x' must be floating point"):
         record(lambda b, x: b.reduce_mean(x), iota(3, dtype="int32"))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_long_product_of_exponentials_may_pass_beyond_float32_on_its_way(axis):
+    x = np.repeat(np.float32([2, -2]), 4160 if axis else 300)
+    x = np.tile(x / (16 if axis else 1), [64, 1])
+    x = x if axis else x.T.copy()
+    (product,) = run(lambda b, x: b.reduce_prod(b.exp(x), [axis]), x)
+    np.testing.assert_allclose(product, 1, rtol=1e-3)
