@@ -58,9 +58,7 @@ enum class ScalarOp : uint8_t {
   kCeil,
   kTrunc,
   kSqrt,
-  // A quicker kExp for an operand that is not above 0, times a constant power of two up to 1.
-  // Always
-  // inline.
+  // exp(x) * scale, for x not above 0 and a constant power of two not above 1. Always inline.
   kExpUpToZero,
 
   // Floats; as in the C math library.

@@ -199,8 +199,8 @@ std::shared_ptr<const ExecutionPlan> CompileGraph(prim::Graph graph, const Backe
 std::string ExplainGraph(prim::Graph graph, const Backend& backend, std::string_view stage) {
   CheckStage(stage, backend);
   prim::Simplify(graph);
-  if (stage == "primitives") return Cat(graph);
   prim::FoldSoftmaxScales(graph);
+  if (stage == "primitives") return Cat(graph);
   PretendToFold(graph, backend.scheduler());
   const fusion::KernelGraph fused = FuseFor(backend.scheduler(), std::move(graph));
   if (stage == "kernels") return Cat(fused);

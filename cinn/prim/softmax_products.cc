@@ -65,7 +65,8 @@ class Matcher {
     return map != nullptr && map->op == op;
   }
 
-  // A log_softmax of the same scores would share the sum.
+  // Only softmax scales exponentials by a quotient, so its terms need no check. A log_softmax of
+  // the same scores would share the sum.
   bool IsReciprocalOfPrivateSum(NodeId id) const {
     if (!IsMap(id, ScalarOp::kDiv) || users_[id] != 1) return false;
     const NodeId divisor = nodes_[id].operands.back();

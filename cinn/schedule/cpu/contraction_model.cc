@@ -279,7 +279,8 @@ class Option {
     const double share = Real(PointsInTask(factor.axes)) / Real(NumPoints(factor.axes));
     const double bytes = Real(factor.source_bytes) / Real(NumPoints(contraction_.batch)) * share;
     // Consecutive tasks that read the same small matrix find it in the cache.
-    if (share == 1 && bytes <= Real(cpu_.l2_bytes / 4)) return 0;
+    const bool is_whole_matrix = PointsInTask(factor.axes) == NumPoints(factor.axes);
+    if (is_whole_matrix && bytes <= Real(cpu_.l2_bytes / 4)) return 0;
     const double first_reads = Real(PointsInTask(other.axes)) / Real(NumPoints(other.axes));
     int64_t run = tile_.block_depth;
     for (const Axis& axis : factor.axes) {

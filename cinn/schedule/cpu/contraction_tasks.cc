@@ -30,7 +30,7 @@ constexpr double kWeightOfManyCores = 0.15;
 constexpr double kLongTaskCycles = 4e6;
 
 constexpr double kRunStartCycles = 32;
-// Finishing a row's last vectors and combining their lanes are steps that wait for each other.
+// From a row's last vectors until their lanes are combined.
 constexpr double kRowEndCycles = 64;
 // A product and an addition with no reuse in registers.
 constexpr double kPlainCyclesPerVector = 3;
@@ -51,7 +51,16 @@ struct Blocking {
   TaskExtents task;
   TileLayout layout;
   BlockedCost cost;
+  double rank = 0;  // The lowest is best.
 };
+
+// The time stays the lesser of the two, since a better rank means that the rest is misjudged.
+Blocking Better(Blocking first, Blocking second) {
+  const double time = std::min(first.cost.time, second.cost.time);
+  Blocking& better = second.rank < first.rank ? second : first;
+  better.cost.time = time;
+  return std::move(better);
+}
 
 class Search {
  public:
@@ -75,14 +84,15 @@ class Search {
         options.insert(std::move(task));
       }
     }
-    Blocking best;
+    std::optional<Blocking> best;
     const double first_reads = FirstReadCycles();
     for (const TaskExtents& task : options) {
       const double cycles = TaskCycles(task) * WholeTasks(task) + first_reads;
-      const double time = Time(cycles, task);
-      if (best.cost.time == 0 || time < best.cost.time) best = {task, layout_, {cycles, time}};
+      const double rank = Time(cycles + WaitingCycles(task) * WholeTasks(task), task);
+      const Blocking option{task, layout_, {cycles, Time(cycles, task)}, rank};
+      best = best ? Better(*std::move(best), option) : option;
     }
-    return best;
+    return *std::move(best);
   }
 
   // What passes between the stages will be a tile, unless another kernel needs it too.
@@ -149,14 +159,22 @@ class Search {
     return tile.cycles * (1 + 0.15 * excess);
   }
 
-  // What a reduction between two contractions gains from the part of its tile that stays in the
-  // first-level cache, and if each lane is a row.
-  double SavedCycles(const Stage& stage, double points, double vectors) const {
-    if (contractions_.size() < 2 || stage.reduced.empty()) return 0;
-    const double staying = std::min(vectors, Real(cpu_.l1_bytes / 4 / cpu_.vector_bytes));
-    const bool has_rows_in_lanes = layout_ != TileLayout::kStacked && points >= Real(kSides[0]);
-    const double rows = has_rows_in_lanes ? points * Real(NumPoints(stage.inner)) : 0;
-    return staying / kVectorsPerCycleFromL2 + rows * kRowEndCycles;
+  // What the reductions before a contraction take beyond their instructions: a tile that leaves
+  // the first-level cache, and rows that end in steps which wait for each other. Other kernels are
+  // not charged for these, so they only rank this one's blockings.
+  double WaitingCycles(const TaskExtents& task) const {
+    const int64_t points = OuterPointsIn(task);
+    const bool has_rows_in_lanes = layout_ != TileLayout::kStacked && points >= kSides[0];
+    double cycles = 0;
+    for (const Stage& stage : BeforeLastProduct(kernel_)) {
+      if (stage.is_contraction || stage.reduced.empty()) continue;
+      const double bytes =
+          Real(points) * Real(NumPoints(stage.loops()) * SizeOf(stage.results.front().dtype));
+      const double spilled = std::max(0.0, bytes - Real(cpu_.l1_bytes / 4));
+      cycles += spilled / cpu_.vector_bytes / kVectorsPerCycleFromL2;
+      if (!has_rows_in_lanes) cycles += Real(points * NumPoints(stage.inner)) * kRowEndCycles;
+    }
+    return cycles;
   }
 
   double TaskCycles(const TaskExtents& task) const {
@@ -172,7 +190,7 @@ class Search {
       const double result_bytes = points * Real(NumPoints(stage.inner) * element_bytes);
       if (&stage != &kernel_.stages.back()) passed_bytes = std::max(passed_bytes, result_bytes);
       if (!stage.is_contraction) {
-        cycles += vectors * stage.cost() / 2 - SavedCycles(stage, points, vectors);
+        cycles += vectors * stage.cost() / 2;
       } else if (const auto tile = ChooseRegisterTile(*contraction++, task, cpu_)) {
         cycles += WithCrowding(*tile, stage, result_bytes);
         held_bytes = std::max(held_bytes, tile->held_bytes);
@@ -244,10 +262,10 @@ bool SharesWellWhole(const ClosedKernel& kernel, const CpuInfo& cpu) {
 BlockedCost BlockForContractions(ClosedKernel& kernel, const CpuInfo& cpu) {
   std::optional<Blocking> best;
   for (const TileLayout layout : LayoutsOf(kernel)) {
-    Blocking blocking = Search(kernel, layout, cpu).Best();
-    if (!best || blocking.cost.time < best->cost.time) best = std::move(blocking);
+    const Blocking blocking = Search(kernel, layout, cpu).Best();
+    best = best ? Better(*std::move(best), blocking) : blocking;
   }
-  auto [task, layout, cost] = std::move(*best);
+  auto [task, layout, cost, rank] = std::move(*best);
   const std::vector<Axis> outer = kernel.outer;
   for (const Axis& axis : std::views::reverse(outer)) {
     const int64_t length = task.at(axis.id);

@@ -1,5 +1,7 @@
 """A product that alone reads a softmax sums its exponentials, and scales the results."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,7 @@ def weigh(b, scores, v):
 def is_folded(program, *arrays):
     """Only a fold gives the exponentials a scale, which is 1 / 512 for rows of 301."""
     built, signature = record(program, *arrays)
-    return "0.001953125" in cinn.explain(built, **signature, stage="kernels")
+    return "0.001953125" in cinn.explain(built, **signature, stage="primitives")
 
 
 def with_the_softmax(b, scores, v):
@@ -82,3 +84,17 @@ def test_special_values_stay_in_their_row_or_column():
     v[9, 6] = np.inf
     (expected,) = evaluate(weigh, scores, v)
     assert_matches(run(weigh, scores, v)[0], expected, rounding_tolerance("float32"))
+
+
+@pytest.mark.parametrize("features", [4, 8, 12])
+def test_small_heads_are_not_rated_below_their_arithmetic(features):
+    """A kernel that seems brief is not shared among the threads."""
+
+    def attention(b, q, k, v):
+        return weigh(b, b.matmul(q, k, transpose_y=True), v)
+
+    built, signature = record(attention, *3 * [np.zeros([256, 16, features], np.float32)])
+    schedule = cinn.explain(built, **signature, stage="schedule")
+    cycles = sum(map(int, re.findall(r"about (-?\d+) cycles", schedule)))
+    multiply_adds, most_in_a_cycle = 2 * 256 * 16 * 16 * features, 132 * 128
+    assert cycles >= multiply_adds / (32 if signature["target"] == "host" else most_in_a_cycle)
