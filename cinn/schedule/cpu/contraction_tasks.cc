@@ -160,7 +160,7 @@ class Search {
   }
 
   // What the reductions before a contraction take beyond their instructions: a tile that leaves
-  // the first-level cache, and rows that end in steps which wait for each other. Other kernels are
+  // a level of the cache, and rows that end in steps which wait for each other. Other kernels are
   // not charged for these, so they only rank this one's blockings.
   double WaitingCycles(const TaskExtents& task) const {
     const int64_t points = OuterPointsIn(task);
@@ -172,6 +172,7 @@ class Search {
           Real(points) * Real(NumPoints(stage.loops()) * SizeOf(stage.results.front().dtype));
       const double spilled = std::max(0.0, bytes - Real(cpu_.l1_bytes / 4));
       cycles += spilled / cpu_.vector_bytes / kVectorsPerCycleFromL2;
+      cycles += std::max(0.0, bytes - Real(cpu_.l2_bytes)) / kBytesPerCycle;
       if (!has_rows_in_lanes) cycles += Real(points * NumPoints(stage.inner)) * kRowEndCycles;
     }
     return cycles;
