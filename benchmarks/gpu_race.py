@@ -2,8 +2,9 @@
 
 Every engine gets the same device tensors, and returns new ones. Its results are checked against
 float64, and then the engines take turns for several rounds. Times are medians. "stream" is the time
-that a workload's bytes would take at the bandwidth of a plain copy, measured in the same run. The
-exit status is 1 if cinn gets a result wrong.
+that a workload's bytes would take at the bandwidth of a plain copy, measured in the same run. It is
+given only for the large suite, since the others fit in the cache. The exit status is 1 if cinn gets
+a result wrong.
 """
 
 import argparse
@@ -25,9 +26,9 @@ from engines import OURS, STREAM
 from engines.cinn_host import compile_workload
 from programs import in_torch
 from results import Result
-from workloads import GPU_SIZED, Input, Workload
+from workloads import DENSE, GENERAL, GPU_SIZED, STANDARD, Input, Workload
 
-WORKLOADS = {workload.name: workload for workload in GPU_SIZED}
+SUITES = {"large": GPU_SIZED, "standard": STANDARD, "dense": DENSE, "general": GENERAL}
 _COPY_BYTES = 2**30
 _CALLS_PER_ROUND = 50
 
@@ -55,7 +56,7 @@ def relative_error(outputs: Sequence[torch.Tensor], expected: Sequence[torch.Ten
     if not all(x.is_contiguous() and x.isfinite().all() for x in outputs):
         return math.inf
     return max(
-        float((output.double() - exact).norm() / exact.norm())
+        float((output.double() - exact).norm() / exact.double().norm())
         for output, exact in zip(outputs, expected, strict=True)
     )
 
@@ -74,7 +75,8 @@ class Track:
         copy = partial(torch.empty_like(source).copy_, source)
         return 2 * size / statistics.median(self.seconds(copy) for _ in range(self.rounds))
 
-    def race(self, workload: Workload, copy_bandwidth: float) -> Result:
+    def race(self, workload: Workload, copy_bandwidth: float | None = None) -> Result:
+        torch.compiler.reset()  # It compiles a function for only so many shapes.
         inputs = [self._draw(spec) for spec in workload.inputs]
         function = getattr(in_torch, workload.function_name)
         executable = compile_workload(workload, "cuda")
@@ -85,7 +87,8 @@ class Track:
         }
 
         result = Result(workload.name, executable.num_kernels)
-        expected = function(*(x.double() for x in inputs))
+        # Integers keep their dtype, so that they wrap as they do in the engines.
+        expected = function(*(x.double() if x.is_floating_point() else x for x in inputs))
         for name, call in calls.items():
             result.errors[name] = relative_error([torch.from_dlpack(y) for y in call()], expected)
             if result.errors[name] <= workload.tolerance:
@@ -94,13 +97,21 @@ class Track:
             for name, seconds in result.round_seconds.items():
                 seconds.append(self.seconds(calls[name]))
 
-        moved_bytes = sum(x.numel() for x in [*inputs, *expected]) * inputs[0].element_size()
-        result.round_seconds[STREAM] = [moved_bytes / copy_bandwidth]
+        if copy_bandwidth:
+            moved_bytes = sum(x.numel() for x in [*inputs, *expected]) * inputs[0].element_size()
+            result.round_seconds[STREAM] = [moved_bytes / copy_bandwidth]
         return result
 
     def _draw(self, spec: Input) -> torch.Tensor:
-        values = torch.randn(spec.shape, dtype=getattr(torch, spec.dtype), device=self.device)
-        return values.abs() if spec.nonnegative else values
+        dtype = getattr(torch, spec.dtype)
+        if spec.classes:
+            values = torch.randint(spec.classes, spec.shape, device=self.device)
+        elif dtype.is_floating_point:
+            values = torch.randn(spec.shape, device=self.device) * spec.deviation
+        else:
+            limits = torch.iinfo(dtype)
+            values = torch.randint(limits.min, limits.max + 1, spec.shape, device=self.device)
+        return (values.abs() if spec.nonnegative else values).to(dtype)
 
 
 def table(results: Sequence[Result]) -> str:
@@ -109,14 +120,16 @@ def table(results: Sequence[Result]) -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only", nargs="+", choices=WORKLOADS, metavar="NAME", help="any of: %(choices)s"
-    )
+    parser.add_argument("--suite", choices=SUITES, default="large", help="default: %(default)s")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="workloads of that suite")
     parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every measurement")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
+    names = [workload.name for workload in SUITES[arguments.suite]]
+    if unknown := set(arguments.only or ()) - set(names):
+        parser.error(f"the suite has no {', '.join(sorted(unknown))}; it has {', '.join(names)}")
     return arguments
 
 
@@ -126,6 +139,8 @@ def main() -> int:
         sys.exit("PyTorch finds no GPU")
     torch.set_grad_enabled(False)
     torch.manual_seed(0)
+    torch.backends.cudnn.allow_tf32 = False  # Its error is far beyond the tolerance.
+    torch.backends.cudnn.benchmark = True
 
     track = Track(arguments.rounds)
     bandwidth = track.copy_bandwidth()
@@ -134,9 +149,11 @@ def main() -> int:
         f"cinn {cinn.__version__}; PyTorch {torch.__version__}"
     )
     results = []
-    for name in arguments.only or WORKLOADS:
-        print(name, file=sys.stderr)
-        results.append(track.race(WORKLOADS[name], bandwidth))
+    for workload in SUITES[arguments.suite]:
+        if arguments.only and workload.name not in arguments.only:
+            continue
+        print(workload.name, file=sys.stderr)
+        results.append(track.race(workload, bandwidth if arguments.suite == "large" else None))
         torch.cuda.empty_cache()  # cinn has a pool of its own, and cannot use PyTorch's.
 
     print(f"{setup}\n\n{table(results)}")

@@ -221,7 +221,7 @@ def split_heads(x: Tensor) -> list[Tensor]:
 
 
 def images_to_planes(images: Tensor, mean: Tensor) -> list[Tensor]:
-    planes = images.permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+    planes = images.permute(0, 3, 1, 2).to(mean.dtype, memory_format=torch.contiguous_format)
     return [planes.mul_(1 / 255).sub_(mean[:, None, None])]
 
 
@@ -279,7 +279,7 @@ def depthwise_conv(x: Tensor, w: Tensor) -> list[Tensor]:
 
 
 def max_pool(x: Tensor) -> list[Tensor]:
-    if torch.compiler.is_compiling():
+    if torch.compiler.is_compiling() or x.is_cuda:
         return [functional.max_pool2d(x, 3, stride=2, padding=1)]
     # Several times as fast as the NCHW kernel, with both conversions.
     return [functional.max_pool2d(x.to_mkldnn(), 3, stride=2, padding=1).to_dense()]
@@ -304,7 +304,7 @@ def linear_int8_weights(x: Tensor, w: Tensor, scales: Tensor) -> list[Tensor]:
     if torch.compiler.is_compiling():  # One loop, which stores no float32 weights.
         return [(x[:, None] * w).sum(2) * scales]
     # In float32, this is faster than `_weight_int8pack_mm`.
-    return [functional.linear(x, w.float()).mul_(scales)]
+    return [functional.linear(x, w.to(x.dtype)).mul_(scales)]
 
 
 def _as_channels_last(nhwc: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from workloads import GPU_SIZED, f32
+from workloads import GENERAL, GPU_SIZED, Input, f32
 
 pytestmark = [pytest.mark.peers, pytest.mark.emulator]
 
@@ -38,3 +38,18 @@ def test_wrong_result_is_not_timed(gpu_race, monkeypatch):
     result = gpu_race.Track(rounds=1, device="cpu", seconds=one_second).race(WORKLOAD, 1e9)
     assert result.is_wrong("cinn")
     assert not result.is_wrong("eager")
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs"),
+    [
+        ("cross_entropy", [f32(5, 37), Input((5,), "int64", classes=37)]),
+        ("add_relu_int8", 2 * [Input((9, 41), "int8")]),
+        ("linear_int8_weights", [f32(1, 40), Input((24, 40), "int8"), f32(24)]),
+    ],
+)
+def test_inputs_may_be_labels_and_integers(gpu_race, monkeypatch, name, inputs):
+    monkeypatch.setattr("torch.compile", lambda function, **options: function)
+    (workload,) = (dataclasses.replace(w, inputs=inputs) for w in GENERAL if w.name == name)
+    result = gpu_race.Track(rounds=1, device="cpu", seconds=one_second).race(workload)
+    assert set(result.round_seconds) == {"cinn", "eager", "inductor"}
