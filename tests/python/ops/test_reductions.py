@@ -186,8 +186,10 @@ def test_mean_refuses_integers():
         record(lambda b, x: b.reduce_mean(x), iota(3, dtype="int32"))
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("axis", [0, 1])
 def test_a_long_product_of_exponentials_may_pass_beyond_float32_on_its_way(axis):
+    """It has a float64 accumulator. A GPU's threads take so few steps each that they have none."""
     x = np.repeat(np.float32([2, -2]), 4160 if axis else 300)
     x = np.tile(x / (16 if axis else 1), [64, 1])
     x = x if axis else x.T.copy()
