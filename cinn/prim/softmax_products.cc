@@ -91,18 +91,17 @@ class Matcher {
 };
 
 // By each of the four nodes that a fold touches.
-std::map<NodeId, std::shared_ptr<Fold>> FindFolds(const Graph& graph) {
+std::map<NodeId, Fold> FindFolds(const Graph& graph) {
   const Matcher matcher(graph);
-  std::map<NodeId, std::shared_ptr<Fold>> folds;
+  std::map<NodeId, Fold> folds;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     if (node.As<Contract>() == nullptr) continue;
-    std::optional<Fold> found = matcher.Match(id, node.operands.front());
-    if (!found) found = matcher.Match(id, node.operands.back());
-    if (!found) continue;
-    const auto fold = std::make_shared<Fold>(*std::move(found));
+    std::optional<Fold> fold = matcher.Match(id, node.operands.front());
+    if (!fold) fold = matcher.Match(id, node.operands.back());
+    if (!fold) continue;
     for (const NodeId part : {fold->exponentials, fold->reciprocal, fold->softmax, id}) {
-      folds[part] = fold;
+      folds.emplace(part, *fold);
     }
   }
   return folds;
@@ -111,14 +110,14 @@ std::map<NodeId, std::shared_ptr<Fold>> FindFolds(const Graph& graph) {
 }  // namespace
 
 void FoldSoftmaxScales(Graph& graph) {
-  const std::map<NodeId, std::shared_ptr<Fold>> folds = FindFolds(graph);
+  const std::map<NodeId, Fold> folds = FindFolds(graph);
   if (folds.empty()) return;
   Graph folded;
   std::map<NodeId, NodeId> new_reciprocals;
   ReplaceNodes(graph, [&](NodeId id) {
     Node node = graph.nodes[id];
     if (!folds.contains(id)) return folded.Append(std::move(node));
-    const Fold& fold = *folds.at(id);
+    const Fold& fold = folds.at(id);
     if (id == fold.softmax) return node.operands.front();
     if (id == fold.reciprocal) return new_reciprocals[id] = folded.Append(std::move(node));
     if (id == fold.exponentials) {
