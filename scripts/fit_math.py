@@ -57,6 +57,11 @@ def exp(coefficients: Array, x: Array, rounded: Rounding) -> Any:
     return rounded(polynomial([1, 1, *coefficients], r, rounded) * np.exp2(n))
 
 
+def exp2(coefficients: Array, x: Array, rounded: Rounding) -> Any:
+    n = np.rint(x)
+    return rounded(polynomial([1, *coefficients], x - n, rounded) * np.exp2(n))
+
+
 def log_parts(coefficients: Array, x: Array, rounded: Rounding) -> tuple[Any, Any, Any, Any]:
     exponent = np.floor(np.log2(x) + 0.5)
     f = x / np.exp2(exponent) - 1
@@ -194,6 +199,12 @@ PROBLEMS = [
         functions=[Function(exp, np.exp, (-104, 89))],
         interval=(-LN2 / 2, LN2 / 2),
         guess=[1 / math.factorial(power) for power in range(2, 7)],
+    ),
+    Problem(
+        name="exp2",
+        functions=[Function(exp2, np.exp2, (0, 0))],  # No op applies it to a half.
+        interval=(-0.5, 0.5),
+        guess=[LN2**power / math.factorial(power) for power in range(1, 6)],
     ),
     Problem(
         name="log",

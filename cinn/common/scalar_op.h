@@ -58,8 +58,10 @@ enum class ScalarOp : uint8_t {
   kCeil,
   kTrunc,
   kSqrt,
-  // exp(x) * scale, for x not above 0 and a constant power of two not above 1. Always inline.
-  kExpUpToZero,
+  kExpUpToZero,  // exp(x), for x not above 0. Always inline.
+  // (x, gain, scale): exp(x * gain) * scale, for x not above 0, a positive constant and a constant
+  // power of two not above 1. It is quicker, but rounds the gain once more. Always inline.
+  kScaledExp,
 
   // Floats; as in the C math library.
   kExp,

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numbers>
 #include <span>
+#include <vector>
 
 namespace cinn::lower {
 namespace {
@@ -79,6 +80,12 @@ constexpr int kExponentBias = std::numeric_limits<Real>::max_exponent - 1;
 template <typename Real>
 constexpr int kExponentPlace = std::numeric_limits<Real>::digits - 1;
 
+// Adding this rounds to a whole number, and leaves that plus `bias` in the low bits.
+template <typename Real>
+Real RoundingShift(int bias) {
+  return Real{1.5} / std::numeric_limits<Real>::epsilon() + static_cast<Real>(bias);
+}
+
 // exp(x) = exp(r) * 2^n, where x = r + n ln 2 and |r| <= ln 2 / 2.
 struct ExpParts {
   Value n;
@@ -93,8 +100,7 @@ ExpParts SplitForExp(Value x, int bias, Real scale = 1) {
   constexpr double kLn2Head = 0.693145751953125;
   constexpr double kLn2Rest = 1.4286068203094173e-06;
 
-  // Adding this rounds to a whole number.
-  const Real shift = Real{1.5} / std::numeric_limits<Real>::epsilon() + static_cast<Real>(bias);
+  const Real shift = RoundingShift<Real>(bias);
   const Value shifted_n = MulAdd(x, std::numbers::log2e, shift);
   const Value n = shifted_n - shift;
   const Value r = MulAdd(n, -kLn2Rest, MulAdd(n, -kLn2Head, x));
@@ -104,13 +110,13 @@ ExpParts SplitForExp(Value x, int bias, Real scale = 1) {
 }
 
 // Masked softmax is full of lanes that underflow, and processors are slow to scale down to zero.
-// So each of the three forms gives those lanes a factor of zero.
+// So each form gives those lanes a factor of zero.
 
 template <typename Real>
-Value ExpByInstruction(Value x, Real scale = 1) {
+Value ExpByInstruction(Value x) {
   using Constants = ExpConstants<Real>;
   const ExpParts parts =
-      SplitForExp<Real>(AtMost(x, Constants::kInfiniteAbove), 2 * kExponentBias<Real>, scale);
+      SplitForExp<Real>(AtMost(x, Constants::kInfiniteAbove), 2 * kExponentBias<Real>);
   // The instruction scales 0 to 0 however low n is, -inf included.
   const Value exp_r = Select(x < Constants::kZeroBelow, 0, parts.exp_r);
   return Value::Apply(ScalarOp::kScaleByPowerOfTwo, {exp_r, parts.n});
@@ -134,11 +140,15 @@ Value ExpByTwoFactors(Value x) {
 // If x is far from overflowing, the polynomial can take a fixed share of 2^n, so that one factor
 // reaches the denormals.
 template <typename Real>
-Value ExpByOneFactor(Value x, Real scale) {
-  constexpr int kShare = std::numeric_limits<Real>::digits + 2;
-  constexpr int kBias = kExponentBias<Real> + kShare;
-  const ExpParts parts =
-      SplitForExp<Real>(AtLeast(x, -kBias * std::numbers::ln2), kBias, std::ldexp(scale, -kShare));
+constexpr int kShareOfPolynomial = std::numeric_limits<Real>::digits + 2;
+template <typename Real>
+constexpr int kBiasOfOneFactor = kExponentBias<Real> + kShareOfPolynomial<Real>;
+
+template <typename Real>
+Value ExpByOneFactor(Value x) {
+  constexpr int kBias = kBiasOfOneFactor<Real>;
+  const ExpParts parts = SplitForExp<Real>(AtLeast(x, -kBias * std::numbers::ln2), kBias,
+                                           std::ldexp(Real{1}, -kShareOfPolynomial<Real>));
   return parts.exp_r * (parts.biased_n << kExponentPlace<Real>).Bitcast(x.type().dtype);
 }
 
@@ -148,8 +158,36 @@ Value Exp(Value x, MathFeatures features) {
 }
 
 template <typename Real>
-Value ExpUpToZero(Value x, Real scale, MathFeatures features) {
-  return features.has_scale_by_power_of_two ? ExpByInstruction(x, scale) : ExpByOneFactor(x, scale);
+Value ExpUpToZero(Value x, MathFeatures features) {
+  return features.has_scale_by_power_of_two ? ExpByInstruction<Real>(x) : ExpByOneFactor<Real>(x);
+}
+
+// Of 2^r, for |r| <= 1/2.
+std::vector<double> Exp2Coefficients(DType dtype) {
+  if (dtype == kFloat32) {
+    return {1, 0.6931468f, 0.24022236f, 0.055508994f, 0.009671788f, 0.0013223194f};
+  }
+  std::vector<double> coefficients;
+  for (const double of_exp : ExpConstants<double>::kCoefficients) {
+    coefficients.push_back(of_exp * std::pow(std::numbers::ln2, coefficients.size()));
+  }
+  return coefficients;
+}
+
+// In base 2, the product with the gain splits in one step.
+template <typename Real>
+Value ScaledExp(Value x, double gain, double scale) {
+  const double slope = gain * std::numbers::log2e;
+  const Value clamped = AtLeast(x, -kBiasOfOneFactor<Real> / slope);
+  const Real shift = RoundingShift<Real>(kBiasOfOneFactor<Real>);
+  const Value shifted_n = MulAdd(clamped, slope, shift);
+  const Value r = MulAdd(clamped, slope, shift - shifted_n);
+  std::vector<double> coefficients = Exp2Coefficients(x.type().dtype);
+  for (double& coefficient : coefficients) {
+    coefficient *= std::ldexp(scale, -kShareOfPolynomial<Real>);
+  }
+  const Value factor = shifted_n.Bitcast(ExpConstants<Real>::kBits) << kExponentPlace<Real>;
+  return Polynomial<double>(coefficients, r) * factor.Bitcast(x.type().dtype);
 }
 
 // x = (1 + f) * 2^exponent with 1 + f in [sqrt(1/2), sqrt(2)), and
@@ -262,6 +300,10 @@ std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features)
     // libmvec's float64 exp is off by almost 3 ULP, and the ops that are built on it by more.
     return x.type().dtype == kFloat64 ? Exp<double>(x, features) : Exp<float>(x, features);
   }
+  if (op == ScalarOp::kExpUpToZero) {
+    return x.type().dtype == kFloat64 ? ExpUpToZero<double>(x, features)
+                                      : ExpUpToZero<float>(x, features);
+  }
   if (x.type().dtype != kFloat32) return std::nullopt;
   switch (op) {
     case ScalarOp::kLog: return Log(x);
@@ -273,9 +315,9 @@ std::optional<Value> EmitInlineMath(ScalarOp op, Value x, MathFeatures features)
   }
 }
 
-Value EmitExpUpToZero(Value x, double scale, MathFeatures features) {
-  return x.type().dtype == kFloat64 ? ExpUpToZero(x, scale, features)
-                                    : ExpUpToZero(x, static_cast<float>(scale), features);
+Value EmitScaledExp(Value x, double gain, double scale) {
+  return x.type().dtype == kFloat64 ? ScaledExp<double>(x, gain, scale)
+                                    : ScaledExp<float>(x, gain, scale);
 }
 
 }  // namespace cinn::lower

@@ -15,6 +15,6 @@ struct MathFeatures {
 // Emits `op` of `x`, or nothing if the function is left to the backend's math library.
 std::optional<ir::Value> EmitInlineMath(ScalarOp op, ir::Value x, MathFeatures features);
 
-ir::Value EmitExpUpToZero(ir::Value x, double scale, MathFeatures features);
+ir::Value EmitScaledExp(ir::Value x, double gain, double scale);
 
 }  // namespace cinn::lower

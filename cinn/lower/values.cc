@@ -56,9 +56,10 @@ std::vector<ir::Value> EmitValues(ir::Builder& builder, const fusion::Stage& sta
     std::optional<ir::Value> result;
     if (operands.size() == 1) {
       result = EmitInlineMath(map.op, operands.front(), features);
-    } else if (map.op == ScalarOp::kExpUpToZero) {
-      Check(constant != nullptr, "the scale of an exponential is not a constant");
-      result = EmitExpUpToZero(operands.front(), constant->ToDouble(), features);
+    } else if (map.op == ScalarOp::kScaledExp) {
+      const auto* gain = std::get_if<Scalar>(&stage.values[map.operands[1]].kind);
+      Check(gain != nullptr && constant != nullptr, "an exponential's factors are not constants");
+      result = EmitScaledExp(operands.front(), gain->ToDouble(), constant->ToDouble());
     } else if (operands.size() == 2 && constant != nullptr) {
       result = ReduceStrength(map.op, operands.front(), *constant);
     }

@@ -13,7 +13,7 @@ namespace {
 
 using enum ScalarOp;
 
-Value ExpUpToZero(Value x) { return Value::Apply(kExpUpToZero, {x, x.Like(1)}); }
+Value ExpUpToZero(Value x) { return Value::Apply(kExpUpToZero, {x}); }
 
 Value Relu(Value x) { return Max(x, 0); }
 

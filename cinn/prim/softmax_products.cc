@@ -10,6 +10,16 @@
 namespace cinn::prim {
 namespace {
 
+// Within this, no difference of unscaled scores overflows unless its exponential is zero.
+constexpr double kMaxGain = 0x1p20;
+
+// The scores of a softmax, where they are a contraction's results times a constant.
+struct Gain {
+  NodeId scores;
+  size_t unscaled;  // Which operand of `scores` the results are.
+  double factor;
+};
+
 struct Fold {
   NodeId exponentials;
   NodeId reciprocal;  // Of their sum.
@@ -19,6 +29,7 @@ struct Fold {
   // For the exponentials. Each is then at most its share of the softmax, so no sum overflows that
   // would not have.
   double shrinkage;
+  std::optional<Gain> gain;
 };
 
 class Matcher {
@@ -50,8 +61,13 @@ class Matcher {
     std::optional<View> scales = AtResults(in_terms, nodes_[contraction]);
     if (!scales) return std::nullopt;
     const uint64_t row = elements / nodes_[reciprocal].type.num_elements();
-    return Fold{exponentials, reciprocal,         softmax,
-                contraction,  *std::move(scales), 1 / static_cast<double>(std::bit_ceil(row))};
+    return Fold{.exponentials = exponentials,
+                .reciprocal = reciprocal,
+                .softmax = softmax,
+                .contraction = contraction,
+                .scales = *std::move(scales),
+                .shrinkage = 1 / static_cast<double>(std::bit_ceil(row)),
+                .gain = GainBefore(exponentials)};
   }
 
  private:
@@ -73,6 +89,31 @@ class Matcher {
     return IsPrivate<View>(divisor) && IsPrivate<Reduce>(nodes_[divisor].operands.front());
   }
 
+  bool IsContraction(NodeId id) const {
+    if (nodes_[id].As<View>() != nullptr) id = nodes_[id].operands.front();
+    return nodes_[id].As<Contract>() != nullptr;
+  }
+
+  // A positive factor keeps the maximum in its place, so it can wait until that is subtracted.
+  std::optional<Gain> GainBefore(NodeId exponentials) const {
+    const NodeId differences = nodes_[exponentials].operands.front();
+    const NodeId scores = nodes_[differences].operands.front();
+    const NodeId maxima = nodes_[differences].operands.back();
+    const bool divides = IsMap(scores, ScalarOp::kDiv);
+    if (!divides && !IsMap(scores, ScalarOp::kMul)) return std::nullopt;
+    if (users_[scores] != 2 || users_[differences] != 1 || !IsPrivate<View>(maxima) ||
+        !IsPrivate<Reduce>(nodes_[maxima].operands.front())) {
+      return std::nullopt;
+    }
+    const std::vector<NodeId>& operands = nodes_[scores].operands;
+    const size_t unscaled = divides || IsContraction(operands.front()) ? 0 : 1;
+    const auto* constant = nodes_[operands[1 - unscaled]].As<Fill>();
+    if (constant == nullptr || !IsContraction(operands[unscaled])) return std::nullopt;
+    const double factor = divides ? 1 / constant->value.ToDouble() : constant->value.ToDouble();
+    if (factor >= 1 / kMaxGain && factor <= kMaxGain) return Gain{scores, unscaled, factor};
+    return std::nullopt;
+  }
+
   // None if the view differs between the terms of one sum.
   std::optional<View> AtResults(const View& view, const Node& contraction) const {
     std::vector<Index> position = AxisVariables(contraction.type.shape);
@@ -90,7 +131,7 @@ class Matcher {
   std::vector<int> users_;
 };
 
-// By each of the four nodes that a fold touches.
+// By each of the nodes that a fold touches.
 std::map<NodeId, Fold> FindFolds(const Graph& graph) {
   const Matcher matcher(graph);
   std::map<NodeId, Fold> folds;
@@ -103,8 +144,18 @@ std::map<NodeId, Fold> FindFolds(const Graph& graph) {
     for (const NodeId part : {fold->exponentials, fold->reciprocal, fold->softmax, id}) {
       folds.emplace(part, *fold);
     }
+    if (fold->gain) folds.emplace(fold->gain->scores, *fold);
   }
   return folds;
+}
+
+NodeId AppendExponentials(Graph& graph, Node node, const Fold& fold) {
+  node.kind = Map{ScalarOp::kScaledExp};
+  for (const double constant : {fold.gain ? fold.gain->factor : 1, fold.shrinkage}) {
+    const Fill fill{Scalar(constant).CastTo(node.type.dtype)};
+    node.operands.push_back(graph.Append({fill, node.type, {}, node.origin}));
+  }
+  return graph.Append(std::move(node));
 }
 
 }  // namespace
@@ -120,11 +171,8 @@ void FoldSoftmaxScales(Graph& graph) {
     const Fold& fold = folds.at(id);
     if (id == fold.softmax) return node.operands.front();
     if (id == fold.reciprocal) return new_reciprocals[id] = folded.Append(std::move(node));
-    if (id == fold.exponentials) {
-      const Fill scale{Scalar(fold.shrinkage).CastTo(node.type.dtype)};
-      node.operands.back() = folded.Append({scale, node.type, {}, node.origin});
-      return folded.Append(std::move(node));
-    }
+    if (id == fold.exponentials) return AppendExponentials(folded, std::move(node), fold);
+    if (fold.gain && id == fold.gain->scores) return node.operands[fold.gain->unscaled];
     const NodeId scales =
         folded.Append({fold.scales, node.type, {new_reciprocals.at(fold.reciprocal)}, node.origin});
     const NodeId sums = folded.Append(node);
