@@ -13,7 +13,9 @@
 #include "cinn/compile/work_counts.h"
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/channel_blocks.h"
+#include "cinn/prim/compact_heads.h"
 #include "cinn/prim/constants.h"
+#include "cinn/prim/masked_terms.h"
 #include "cinn/prim/padded_terms.h"
 #include "cinn/prim/rewrites.h"
 #include "cinn/prim/softmax_products.h"
@@ -147,7 +149,11 @@ void MoveToDevice(std::vector<Tensor>& constants, const Backend& backend) {
 // `graph` has been simplified.
 fusion::KernelGraph FuseFor(const Scheduler& scheduler, prim::Graph graph) {
   if (scheduler.keeps_channels_in_blocks()) prim::KeepChannelsInBlocks(graph);
-  if (scheduler.skips_padded_terms()) prim::MarkPaddedTerms(graph);
+  if (scheduler.keeps_heads_compact()) prim::CompactHeads(graph);
+  if (scheduler.skips_zero_terms()) {
+    prim::MarkPaddedTerms(graph);
+    prim::MarkMaskedTerms(graph);
+  }
   return fusion::Fuse(std::move(graph), AdviceOf(scheduler));
 }
 

@@ -91,7 +91,7 @@ void Join(const Scope& scope, const std::pair<Axis, Axis>& pair, int id) {
 bool JoinOnePair(Kernel& kernel, const Scope& scope) {
   for (const Axis& major : *scope.axes) {
     for (const Axis& minor : *scope.axes) {
-      if (major.id == minor.id || minor.count != minor.extent) continue;
+      if (major.id == minor.id || major.is_ragged || minor.count != minor.extent) continue;
       if (scope.keeps_order && &minor != &major + 1) continue;
       bool is_contiguous = true;
       scope.ForEachIndex([&](const Index& index) {

@@ -61,6 +61,28 @@ bool GathersFrom(const Kernel& reader, const Kernel& writer) {
   });
 }
 
+bool HasCutoffAlong(const Kernel& kernel, int axis) {
+  return std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
+    return std::ranges::any_of(stage.results, [&](const Result& result) {
+      return result.cutoff && result.cutoff->DependsOn(axis);
+    });
+  });
+}
+
+// Whether a cutoff varies along an outer axis that an access to `shared` lacks. A merge would move
+// that axis inward, so every task would need all terms.
+bool WouldLoseCutoff(const Kernel& kernel, BufferId shared) {
+  for (const Axis& axis : kernel.outer) {
+    if (!HasCutoffAlong(kernel, axis.id)) continue;
+    for (const Stage& stage : kernel.stages) {
+      for (const TypedAccess& access : stage.accesses()) {
+        if (access.buffer == shared && !access.offset.DependsOn(axis.id)) return true;
+      }
+    }
+  }
+  return false;
+}
+
 // A group of merged kernels sits at the position of one of them in KernelGraph::nodes, and the
 // groups can always run in the order of their positions.
 class Grouper {
@@ -115,8 +137,9 @@ class Grouper {
     for (const BufferId buffer : node.Writes()) writers_[buffer] = position;
   }
 
-  // Records what the new kernel at `position` reads and writes. Returns its producers, the latest
-  // first, and then its siblings.
+  // Records what the new kernel at `position` reads and writes. Returns its producers, and then
+  // its siblings. A merge can rule out later ones, so the producers of most data come first, and of
+  // those the latest.
   std::vector<Neighbour> Enter(int position) {
     const Kernel& kernel = KernelAt(position);
     const Stage& stage = kernel.stages.front();
@@ -140,6 +163,9 @@ class Grouper {
     std::vector<Neighbour> neighbours;
     neighbours.reserve(producers.size() + siblings.size());
     for (const auto& [group, shared] : producers) neighbours.push_back({group, shared});
+    std::ranges::stable_sort(neighbours, std::greater(), [&](const Neighbour& producer) {
+      return graph_.buffers[producer.shared].type.num_elements();
+    });
     for (const auto& [group, shared] : siblings) {
       if (!producers.contains(group)) neighbours.push_back({group, shared});
     }
@@ -196,6 +222,10 @@ class Grouper {
     }
     if (GathersFrom(KernelAt(second), KernelAt(first))) {
       Refuse(first, second, "its results are read at positions that depend on data");
+      return;
+    }
+    if (WouldLoseCutoff(KernelAt(first), shared) || WouldLoseCutoff(KernelAt(second), shared)) {
+      Refuse(first, second, "the fused kernel could not leave out masked terms");
       return;
     }
     const bool can_move_up = !HasProducerAfter(second, first);

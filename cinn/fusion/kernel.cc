@@ -58,7 +58,9 @@ void Print(std::ostream& out, const Stage& stage) {
   for (const Result& result : stage.results) {
     out << "      " << Describe(result.destination) << " = ";
     if (result.combiner) out << "reduce by " << Name(*result.combiner) << " ";
-    out << "v" << result.value << "\n";
+    out << "v" << result.value;
+    if (result.cutoff) out << " while " << *result.cutoff << " < 0";
+    out << "\n";
   }
 }
 
@@ -188,6 +190,9 @@ void Stage::ForEachIndex(const std::function<void(Index&)>& visit) {
     if (auto* condition = std::get_if<Condition>(&value.kind)) visit(condition->index);
   }
   for (Index& condition : term_conditions) visit(condition);
+  for (Result& result : results) {
+    if (result.cutoff) visit(*result.cutoff);
+  }
   for (Axis& axis : inner) visit(axis.count);
   for (Axis& axis : reduced) visit(axis.count);
 }

@@ -28,6 +28,8 @@ struct Axis {
   int64_t extent;
   // The trip count. It is `extent`, except in the last piece of an axis that was cut unevenly.
   Index count = extent;
+  // If so, the count may be any from 1 up, and the loop must go one point at a time.
+  bool is_ragged = false;
 
   Index variable() const { return Index::Variable(id, extent); }
 };
@@ -101,6 +103,8 @@ struct Result {
   // The destination's. It differs from the value's only in partial sums, which are wider.
   DType dtype;
   std::optional<ScalarOp> combiner;
+  // The terms at which this is not negative may be left out, but for the first term.
+  std::optional<Index> cutoff;
 };
 
 struct Stage {

@@ -91,7 +91,8 @@ class RootChooser {
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       const Node& node = nodes_[id];
       const auto* call = node.As<prim::Call>();
-      if (call != nullptr || node.reduced_axes() != nullptr || IsWrittenInParts(node)) {
+      if (node.is_stored || call != nullptr || node.reduced_axes() != nullptr ||
+          IsWrittenInParts(node)) {
         is_root_[id] = true;
       }
       if (call == nullptr) continue;

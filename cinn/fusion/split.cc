@@ -26,8 +26,8 @@ Kernel TakePartialKernel(KernelGraph& graph, Kernel& kernel, const Split& split)
     const DType dtype = WideAccumulatorType(*result.combiner, result.dtype);
     const BufferId buffer = graph.Add({Buffer::Role::kTemporary, {dtype, {NumPoints(axes)}}});
     const Access partial{buffer, PointNumber(axes)};
-    combine.results.push_back(result);
-    combine.results.back().value = combine.Intern({partial, dtype});
+    const int value = combine.Intern({partial, dtype});
+    combine.results.push_back({value, result.destination, result.dtype, result.combiner});
     result.destination = partial;
     result.dtype = dtype;
   }

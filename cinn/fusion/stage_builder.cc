@@ -58,10 +58,12 @@ class StageBuilder {
     } else if (const auto* reduce = node.As<prim::Reduce>()) {
       result.value = ValueAt(node.operands.front(), position);
       result.combiner = reduce->combiner;
+      result.cutoff = reduce->cutoff;
       stage_.is_ordered = reduce->is_ordered;
     } else {
       result.value = Product(node, position, kernel.outer);
       result.combiner = ScalarOp::kAdd;
+      result.cutoff = node.As<prim::Contract>()->cutoff;
     }
     stage_.results.push_back(std::move(result));
     kernel.stages.push_back(std::move(stage_));

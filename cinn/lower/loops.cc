@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cinn/common/check.h"
 #include "cinn/lower/regions.h"
 
 namespace cinn::lower {
@@ -73,6 +74,7 @@ void Sweep(ir::Builder& builder, const Point& point, const fusion::Axis& axis, i
     body(group);
   };
   const int64_t step = int64_t{lanes} * unroll;
+  Check(step == 1 || !axis.is_ragged, "a ragged loop is unrolled or vectorised");
   const Index count = point.Locate(axis.count);
   ForEachStep(builder, point, axis.id, step, count / step, lanes > 1,
               [&](const Point& outside, const Index& start) { emit_group(outside, start, step); });

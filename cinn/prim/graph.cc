@@ -103,6 +103,15 @@ bool IsTooIntricate(const std::vector<Index>& coordinates) {
   return nested > kMaxNestedAtoms;
 }
 
+std::vector<int> CountUsers(const Graph& graph) {
+  std::vector<int> users(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    for (const NodeId operand : node.operands) ++users[operand];
+  }
+  for (const NodeId output : graph.outputs) ++users[output];
+  return users;
+}
+
 void ReplaceNodes(Graph& graph, const std::function<NodeId(NodeId)>& replace) {
   std::vector<NodeId> replacements(graph.nodes.size());
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {

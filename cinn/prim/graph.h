@@ -2,6 +2,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -84,6 +85,9 @@ struct Reduce {
   Axes axes;
   // If so, the terms are taken one by one in row-major order. Otherwise in any order.
   bool is_ordered = false;
+  // The terms at which this is not negative may be left out, but for the first term. It is set only
+  // after the last rewrite.
+  std::optional<Index> cutoff;
 };
 
 // Sums the products of two operands of one shape along `axes`, and drops them. The axes ascend. A
@@ -93,6 +97,7 @@ struct Contract {
   // A product is zero unless all of these are negative at its place. They are set only after the
   // last rewrite.
   std::vector<Index> conditions;
+  std::optional<Index> cutoff;  // As in a Reduce.
 };
 
 struct Node {
@@ -102,6 +107,7 @@ struct Node {
   TensorType type;
   std::vector<NodeId> operands;
   std::string_view origin;  // The op that this came from. Static text, never the user's.
+  bool is_stored = false;   // Even if it is cheap. It is set only after the last rewrite.
 
   template <typename Kind>
   const Kind* As() const {
@@ -136,6 +142,9 @@ bool IsReshape(const Graph& graph, const Node& node);
 // Composing reshapes with transposes can double the size of coordinates each time. Past this
 // point it is better to store the value.
 bool IsTooIntricate(const std::vector<Index>& coordinates);
+
+// For each node, how often it is an operand or an output.
+std::vector<int> CountUsers(const Graph& graph);
 
 // Visits the nodes in order. Each has its operands updated first, and its users then refer to the
 // id that `replace` returns for it.

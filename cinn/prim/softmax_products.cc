@@ -34,12 +34,7 @@ struct Fold {
 
 class Matcher {
  public:
-  explicit Matcher(const Graph& graph) : nodes_(graph.nodes), users_(graph.nodes.size()) {
-    for (const Node& node : nodes_) {
-      for (const NodeId operand : node.operands) ++users_[operand];
-    }
-    for (const NodeId output : graph.outputs) ++users_[output];
-  }
+  explicit Matcher(const Graph& graph) : nodes_(graph.nodes), users_(CountUsers(graph)) {}
 
   std::optional<Fold> Match(NodeId contraction, NodeId factor) const {
     if (!IsPrivate<View>(factor)) return std::nullopt;

@@ -40,8 +40,9 @@ void CutAxis(ClosedKernel& kernel, Stage& stage, size_t position, int64_t length
     count = AtLeast(count, before[other].count.range().min);
   }
   pieces.count = (cut.count + length - 1) / length;
-  within.count = AtLeast(Min(cut.count - pieces.variable() * length, length),
-                         (cut.count.range().min - 1) % length + 1);
+  const int64_t shortest = cut.is_ragged ? 1 : (cut.count.range().min - 1) % length + 1;
+  within.count = AtLeast(Min(cut.count - pieces.variable() * length, length), shortest);
+  pieces.is_ragged = within.is_ragged = cut.is_ragged;
   stage.reduced[position] = within;
   stage.reduced.insert(stage.reduced.begin() + static_cast<ptrdiff_t>(position), pieces);
 }

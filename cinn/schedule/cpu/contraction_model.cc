@@ -171,7 +171,7 @@ class Option {
     // With more registers, some shape of tile leaves edges that are large enough alone.
     if (!cpu_.has_few_registers()) return;
     for (const Axis& axis : scalars_.axes) {
-      if (axis.id == tile_.row_axis || task_.at(axis.id) == 1) continue;
+      if (axis.id == tile_.row_axis || task_.at(axis.id) == 1 || axis.is_ragged) continue;
       tile_.plane_axis = axis.id;
       planes_ = task_.at(axis.id);
     }
@@ -406,6 +406,7 @@ std::optional<RegisterTile> ChooseRegisterTile(const Contraction& contraction,
     for (const Axis& column : contraction.factors[vector_factor].axes) {
       for (const Axis& row : contraction.factors[1 - vector_factor].axes) {
         if (task.at(column.id) == 1 || task.at(row.id) == 1) continue;
+        if (column.is_ragged || row.is_ragged) continue;
         const RegisterTile tile =
             Option(contraction, task, vector_factor, row, column, cpu).Evaluate();
         if (!best || tile.cycles <= best->cycles) best = tile;

@@ -7,6 +7,7 @@
 #include "cinn/schedule/cpu/contraction.h"
 #include "cinn/schedule/cpu/contraction_model.h"
 #include "cinn/schedule/cpu/contraction_tasks.h"
+#include "cinn/schedule/cpu/cutoffs.h"
 #include "cinn/schedule/cpu/demand.h"
 #include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/short_reductions.h"
@@ -154,6 +155,7 @@ std::optional<Candidate> PlainSumsBelow(double cycles, const ClosedKernel& kerne
 }
 
 Candidate CompleteBlocks(ClosedKernel kernel, double cycles, const CpuInfo& cpu) {
+  StopAtCutoffs(kernel);
   OverwriteSpentTiles(kernel);
   Candidate candidate{.schedule = {.cycles = cycles}, .traffic = MeasureTraffic(kernel, cpu)};
   for (size_t position = 0; position < kernel.stages.size(); ++position) {

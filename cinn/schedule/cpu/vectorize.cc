@@ -164,7 +164,7 @@ class Search {
   void TryEachLoop() {
     const std::vector<Axis> loops = stage_.loops();
     for (const Axis& axis : stage_.is_ordered ? stage_.inner : loops) {
-      if (DecidesACount(axis)) continue;
+      if (MustGoOneByOne(axis)) continue;
       const auto lanes = std::min<uint64_t>(NativeLanes(stage_, {axis.id}, cpu_),
                                             std::bit_ceil<uint64_t>(axis.extent));
       Consider(Option(stage_, axis, static_cast<int>(lanes), 1, cpu_).Evaluate());
@@ -177,9 +177,9 @@ class Search {
   // A loop that is shorter than a few vectors wastes lanes. Joined with another it fills them.
   void TryJoins(const std::vector<Axis>& axes, int spare_axis) {
     for (const Axis& minor : axes) {
-      if (minor.count != minor.extent || DecidesACount(minor)) continue;
+      if (minor.count != minor.extent || MustGoOneByOne(minor)) continue;
       for (const Axis& major : axes) {
-        if (major.id == minor.id || DecidesACount(major) || !IsRowOf(major, minor)) continue;
+        if (major.id == minor.id || MustGoOneByOne(major) || !IsRowOf(major, minor)) continue;
         const int lanes = NativeLanes(stage_, {major.id, minor.id}, cpu_);
         const int64_t period = minor.extent / std::gcd<int64_t>(minor.extent, lanes);
         if (minor.extent % lanes == 0) continue;
@@ -214,8 +214,8 @@ class Search {
       return !access.is_gathered && access.offset.IsLinearIn(axis) &&
              (stride == 1 || (stride == 0 && !access.is_store));
     };
-    if (std::min(along.extent, across.extent) < kMinTransposedExtent || DecidesACount(along) ||
-        DecidesACount(across) || !std::ranges::all_of(stage_.accesses(), suits)) {
+    if (std::min(along.extent, across.extent) < kMinTransposedExtent || MustGoOneByOne(along) ||
+        MustGoOneByOne(across) || !std::ranges::all_of(stage_.accesses(), suits)) {
       return;
     }
     const int side = std::min(kMaxBlockSide, NativeLanes(stage_, {along.id, across.id}, cpu_));
@@ -239,7 +239,9 @@ class Search {
   }
 
  private:
-  bool DecidesACount(const Axis& axis) const { return stage_.HasCountThatDependsOn(axis.id); }
+  bool MustGoOneByOne(const Axis& axis) const {
+    return axis.is_ragged || stage_.HasCountThatDependsOn(axis.id);
+  }
 
   bool IsRowOf(const Axis& major, const Axis& minor) const {
     return std::ranges::any_of(stage_.accesses(), [&](const fusion::Access& access) {

@@ -1,0 +1,124 @@
+#include "cinn/schedule/cpu/cutoffs.h"
+
+#include <algorithm>
+
+#include "cinn/common/arithmetic.h"
+#include "cinn/fusion/axes.h"
+
+namespace cinn::schedule {
+namespace {
+
+using fusion::Axis;
+using fusion::ClosedKernel;
+using fusion::Stage;
+
+// A task runs half a piece too far, on average. Shorter pieces cost as much at their ends.
+constexpr int64_t kPieceLength = 64;
+
+// A loop of which a task needs only so many pieces.
+struct Stop {
+  int axis;
+  Index pieces;
+
+  bool operator==(const Stop&) const = default;
+};
+
+std::optional<Stop> StopOfCutoff(const Stage& stage, const Index& cutoff) {
+  if (stage.reduced.size() != 1) return std::nullopt;
+  const Axis& axis = stage.reduced.front();
+  if (axis.count != axis.extent || !cutoff.IsLinearIn(axis.id) || cutoff.Stride(axis.id) != 1) {
+    return std::nullopt;
+  }
+  Index terms = cutoff.Substitute(axis.id, 0) * -1;
+  for (const Axis& inner : stage.inner) {
+    if (!terms.IsLinearIn(inner.id)) return std::nullopt;
+    terms = terms.Substitute(inner.id, terms.Stride(inner.id) > 0 ? inner.extent - 1 : 0);
+  }
+  const int64_t all = CeilDiv(axis.extent, kPieceLength);
+  const Index at_least_one = Min(terms * -1, -1) * -1;
+  const Index pieces = Min((at_least_one + kPieceLength - 1) / kPieceLength, all);
+  if (pieces.range().min == all) return std::nullopt;
+  return Stop{axis.id, pieces};
+}
+
+// The reader's stop in the writer's axes, if each point of it loads what one like point stores.
+std::optional<Stop> StopOfReader(const Stage& writer, const Index& stored, const Stage& reader,
+                                 const Index& loaded, const Stop& stop) {
+  const fusion::Renaming pairs = fusion::PairAxes(writer.loops(), stored, reader.loops(), loaded);
+  Index unpaired_loaded = loaded;
+  Index unpaired_stored = stored;
+  for (const auto& [of_reader, of_writer] : pairs) {
+    if (!loaded.IsLinearIn(of_reader)) return std::nullopt;
+    unpaired_loaded = unpaired_loaded.Substitute(of_reader, 0);
+    unpaired_stored = unpaired_stored.Substitute(of_writer, 0);
+  }
+  if (!pairs.contains(stop.axis) || unpaired_loaded != unpaired_stored) return std::nullopt;
+  return Stop{pairs.at(stop.axis), stop.pieces};
+}
+
+bool ChecksIndices(const Stage& stage) {
+  return std::ranges::any_of(stage.values, [](const fusion::Value& value) {
+    return std::holds_alternative<fusion::CheckedIndex>(value.kind);
+  });
+}
+
+// `stops` has those of the later stages. Every use of every result must allow the same stop.
+std::optional<Stop> FindStop(const ClosedKernel& kernel, size_t position,
+                             const std::vector<std::optional<Stop>>& stops) {
+  const Stage& stage = kernel.stages[position];
+  if (ChecksIndices(stage)) return std::nullopt;
+  std::vector<std::optional<Stop>> allowed;
+  for (const fusion::Result& result : stage.results) {
+    if (const auto stop = result.cutoff ? StopOfCutoff(stage, *result.cutoff) : std::nullopt) {
+      allowed.push_back(stop);
+      continue;
+    }
+    const auto& [buffer, stored] = result.destination;
+    if (!kernel.IsTile(buffer)) return std::nullopt;
+    for (size_t later = position + 1; later < kernel.stages.size(); ++later) {
+      const Stage& reader = kernel.stages[later];
+      const std::optional<Stop>& stop = stops[later];
+      for (const fusion::Access& load : reader.loads()) {
+        if (load.buffer != buffer) continue;
+        if (!stop) return std::nullopt;
+        allowed.push_back(StopOfReader(stage, stored, reader, load.offset, *stop));
+      }
+    }
+  }
+  const bool agree =
+      !allowed.empty() && std::ranges::count(allowed, allowed.front()) == std::ssize(allowed);
+  return agree ? allowed.front() : std::nullopt;
+}
+
+bool CanCut(const Stage& stage, int id) {
+  const std::vector<Axis> loops = stage.loops();
+  const Axis& axis = *fusion::FindAxis(loops, id);
+  return axis.count == axis.extent && !stage.HasCountThatDependsOn(id);
+}
+
+void Cut(ClosedKernel& kernel, Stage& stage, const Stop& stop) {
+  std::vector<Axis>& axes =
+      fusion::FindAxis(stage.inner, stop.axis) != nullptr ? stage.inner : stage.reduced;
+  const auto axis = std::ranges::find(axes, stop.axis, &Axis::id);
+  auto [pieces, within] = fusion::CutIntoPieces(kernel, {&stage, 1}, *axis, kPieceLength);
+  pieces.count = stop.pieces;
+  pieces.is_ragged = true;
+  *axis = within;
+  axes.insert(axis, pieces);
+}
+
+}  // namespace
+
+void StopAtCutoffs(ClosedKernel& kernel) {
+  std::vector<std::optional<Stop>> stops(kernel.stages.size());
+  for (size_t position = stops.size(); position-- > 0;) {
+    const std::optional<Stop> stop = FindStop(kernel, position, stops);
+    if (stop && CanCut(kernel.stages[position], stop->axis)) stops[position] = stop;
+  }
+  for (size_t position = 0; position < stops.size(); ++position) {
+    if (const std::optional<Stop>& stop = stops[position])
+      Cut(kernel, kernel.stages[position], *stop);
+  }
+}
+
+}  // namespace cinn::schedule

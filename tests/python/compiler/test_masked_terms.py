@@ -1,0 +1,153 @@
+"""Attention under a causal mask leaves out the keys that a task's queries cannot see."""
+
+import re
+
+import numpy as np
+import pytest
+
+import cinn
+from support.compare import assert_matches, rounding_tolerance
+from support.programs import check, compile_program, evaluate, record, run
+from support.samples import uniform
+
+# A count of pieces that the task decides, and then a piece of 64 keys.
+STOPPING_LOOP = re.compile(r"i\d+ < [^<]*i\d+[^<]*, i\d+ < 64\b(?=:| contracting)")
+
+
+def attention(hide, dtype="int32"):
+    """`hide(b, query, key, scores, hidden)` chooses between the last two by the positions."""
+
+    def program(b, q, k, v):
+        scores = b.matmul(q, k, transpose_y=True, alpha=0.3)
+        is_array = isinstance(scores, np.ndarray)
+        shape = list(scores.shape) if is_array else scores.shape()
+        query, key = (
+            b.broadcast_to(b.arange(0, shape[axis], 1, dtype), shape, [axis]) for axis in (1, 2)
+        )
+        hidden = b.fill_constant(shape, -np.inf, dtype=scores.dtype if is_array else scores.type())
+        return b.matmul(b.softmax(hide(b, query, key, scores, hidden)), v)
+
+    return program
+
+
+def where(is_seen, dtype="int32"):
+    return attention(lambda b, q, k, scores, hidden: b.select(is_seen(q, k), scores, hidden), dtype)
+
+
+CAUSAL = where(lambda query, key: key <= query)
+
+
+def operands(heads, queries, keys, features=9, dtype="float32"):
+    q, k = (uniform(dtype, [heads, rows, features], -2, 2) for rows in (queries, keys))
+    return q, k, uniform(dtype, [heads, keys, features + 12], 1, 2)
+
+
+def schedule(program, *arrays):
+    built, signature = record(program, *arrays)
+    return cinn.explain(built, **signature, stage="schedule")
+
+
+def loops_that_stop(program, *arrays):
+    stages = [line for line in schedule(program, *arrays).splitlines() if "stage for" in line]
+    return sum(bool(STOPPING_LOOP.search(stage)) for stage in stages)
+
+
+# Each program, and whether keys can be left out.
+MASKS = {
+    "causal": (CAUSAL, True),
+    "float_positions": (where(lambda query, key: key <= query, "float32"), True),
+    "strict": (where(lambda query, key: query > key), True),
+    "with_a_cache": (where(lambda query, key: key <= query + 40), True),
+    "late_start": (where(lambda query, key: key + 100 < query), True),
+    "falling": (where(lambda query, key: key < 300 - query), True),
+    "steep": (where(lambda query, key: key <= query * 2), True),
+    "window": (where(lambda query, key: (key > query - 70) & (key <= query)), True),
+    "negated": (where(lambda query, key: ~(key > query)), True),
+    "hidden_first": (attention(lambda b, q, k, x, hidden: b.select(k > q, hidden, x)), True),
+    "or_far": (where(lambda query, key: (key <= query) | (key > 290)), False),
+    "anticausal": (where(lambda query, key: key >= query), False),
+    "wrapping_positions": (where(lambda query, key: key <= query, "uint8"), False),
+    "rounded_positions": (where(lambda query, key: key <= query, "bfloat16"), False),
+    "finite_filler": (attention(lambda b, q, k, x, _: b.select(k <= q, x, x * 0.5)), False),
+}
+
+
+@pytest.mark.parametrize("name", MASKS)
+def test_masks(name):
+    check(MASKS[name][0], *operands(2, 301, 333), tolerance=rounding_tolerance("float32"))
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("name", MASKS)
+def test_both_products_and_the_softmax_stop(name):
+    program, stops = MASKS[name]
+    assert loops_that_stop(program, *operands(4, 1024, 1024, 64)) == (4 if stops else 0)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "sizes",
+    [(1, 256, 256), (3, 33, 257), (1, 700, 300), (2, 513, 511), (1, 40, 2309), (1, 1100, 1100, 70)],
+    ids=str,
+)
+def test_shapes(sizes, dtype):
+    check(CAUSAL, *operands(*sizes, dtype=dtype), tolerance=rounding_tolerance(dtype))
+
+
+@pytest.mark.parametrize("cached", [70, 128, 170, 333])
+def test_every_query_sees_several_pieces(cached):
+    program = where(lambda query, key: key <= query + cached)
+    check(program, *operands(2, 300, 768), tolerance=rounding_tolerance("float32"))
+
+
+def test_special_values_spread_as_if_no_term_were_left_out():
+    q, k, v = operands(2, 301, 333)
+    v[0, 332, 0] = v[0, 200, 1] = np.nan
+    v[0, 64, 2] = v[0, 300, 3] = v[1, 0, 4] = v[1, 301, 5] = np.inf
+    v[1, 130, 6] = -np.inf
+    q[0, 5, 0] = k[1, 290, 0] = k[0, 320, 0] = np.nan
+    (expected,) = evaluate(CAUSAL, q, k, v)
+    assert np.isnan(expected[0, 0, :4]).all() and np.isfinite(expected[0, 0, 4:]).all()
+    assert_matches(run(CAUSAL, q, k, v)[0], expected, rounding_tolerance("float32"))
+
+
+def test_other_users_of_the_scores_see_them_all():
+    def program(b, q, k, v):
+        kept = []
+
+        def hide(b, query, key, scores, hidden):
+            masked = b.select(key <= query, scores, hidden)
+            kept.extend([b.reduce_max(scores, [2]), b.reduce_min(masked, [2]), masked])
+            return masked
+
+        return [attention(hide)(b, q, k, v), *kept]
+
+    q, k, v = operands(2, 301, 333)
+    check(program, abs(q), abs(k), v, tolerance=rounding_tolerance("float32"))
+
+
+@pytest.mark.parametrize("is_causal", [False, True])
+def test_heads_that_a_projection_interleaves(is_causal):
+    def program(b, x, w, bias):
+        projected = b.reshape(b.add(b.matmul(x, w), bias), [300, 3 * 2, 10])
+        q, k, v = b.split(b.transpose(projected, [1, 0, 2]), [2, 2, 2], 0)
+        return (CAUSAL if is_causal else attention(lambda b, q, k, x, _: x))(b, q, k, v)
+
+    arrays = (uniform("float32", shape, 0.1, 0.5) for shape in ([300, 7], [7, 60], [60]))
+    check(program, *arrays, tolerance=rounding_tolerance("float32"))
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("length", [256, 1024, 4096])
+def test_a_transformer_layer_stores_no_scores(length):
+    heads, features = 8, 16
+    width = heads * features
+
+    def program(b, x, w, bias):
+        projected = b.reshape(b.add(b.matmul(x, w), bias), [length, 3 * heads, features])
+        return CAUSAL(b, *b.split(b.transpose(projected, [1, 0, 2]), 3 * [heads], 0))
+
+    shapes = [length, width], [width, 3 * width], [3 * width]
+    arrays = [np.zeros(shape, np.float32) for shape in shapes]
+    assert loops_that_stop(program, *arrays) == 4
+    assert compile_program(program, *arrays).workspace_bytes <= 6 * arrays[0].nbytes
