@@ -140,6 +140,23 @@ def test_attention_gives_zeros_for_a_query_that_is_all_masked(features):
     check(lambda *inputs: F.scaled_dot_product_attention(*inputs), *inputs, mask)
 
 
+@pytest.mark.parametrize("is_causal", [False, True])
+@pytest.mark.parametrize("key_heads", [4, 2])
+def test_long_attention_without_gradients(is_causal, key_heads):
+    def function(*operands):
+        q, k, v = (x.transpose(1, 2) for x in operands)
+        return F.scaled_dot_product_attention(q, k, v, is_causal=is_causal, enable_gqa=True)
+
+    check(function, normal(2, 300, 4, 8), *(normal(2, 300, key_heads, 8) for _ in "kv"))
+
+
+def test_attention_without_gradients_gives_zeros_for_a_query_that_is_all_masked():
+    mask = normal(20, 30) > 0
+    mask[1] = False
+    inputs = normal(2, 2, 20, 8), normal(2, 2, 30, 8), normal(2, 2, 30, 8)
+    check(lambda *inputs: F.scaled_dot_product_attention(*inputs), *inputs, mask)
+
+
 def test_autocast():
     def function(x, w):
         with torch.autocast("cpu", torch.bfloat16):

@@ -32,7 +32,9 @@ def _scores(
 ) -> Variable:
     scores = r.b.matmul(q, k, transpose_y=True, alpha=scale)
     if is_causal:
-        query, key = (r.positions(scores.shape(), axis, "int32") for axis in (2, 3))
+        # Compared in every head, since a mask that the heads shared would be stored.
+        shape = scores.shape()
+        query, key = (r.broadcast(r.positions(shape, axis, "int32"), shape) for axis in (2, 3))
         scores = r.where(key <= query, scores, -math.inf)
     return scores if mask is None else scores + r.cast(mask, scores.type())
 
@@ -48,9 +50,13 @@ def attention(
     is_causal: bool,
     mask: Variable | None,
     scale: float | None,
-) -> list[Variable]:
+) -> list[Variable | None]:
     q, k, v = _operands(r, q, k, v, dropout)
     scores = _scores(r, q, k, is_causal, mask, _scale(q, scale))
+    if 1 not in out.used:
+        # cinn's own softmax folds into the product, but gives NaN for a row that is all -inf.
+        is_masked = r.equals(r.reduce(r.b.reduce_max, scores, [3]), -math.inf)
+        return [r.where(is_masked, 0, r.b.matmul(r.b.softmax(scores), v)), None]
     weights, logsumexp = softmax_and_logsumexp(r, scores, [3])
     return [r.b.matmul(weights, v), r.reshape(logsumexp, out[1].shape)]
 
