@@ -106,6 +106,11 @@ def distilgpt2(batch: int) -> Workload:
     return Workload(Logits(model).eval(), torch.randint(model.config.vocab_size, (batch, 128)))
 
 
+def long_decoder() -> Workload:
+    model = SmallTransformer(words=2048, length=2048, width=256, heads=4, layers=4)
+    return Workload(model.eval(), torch.randint(2048, (1, 2049)))
+
+
 def transformer_step() -> Workload:
     model = SmallTransformer(words=2048, length=128, width=256, heads=4, layers=4)
     return Workload(model, torch.randint(2048, (8, 129)), trains=True)
@@ -115,6 +120,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "resnet18_batch1": partial(resnet18, 1),
     "resnet18_batch8": partial(resnet18, 8),
     "distilgpt2": partial(distilgpt2, 1),
+    "long_decoder": long_decoder,
     "transformer_step": transformer_step,
 }
 

@@ -242,6 +242,7 @@ _PRODUCTS = [
     _product("matmul_prime", 509, 521, 523),
     _product("matmul_many_small", 2048, 17, 17, 17),
     Workload("attention_one_query", [f32(32, 1, 64), *2 * [f32(32, 1021, 64)]], "attention"),
+    Workload("attention_causal", 3 * [f32(8, 1024, 64)], memory_bound=False),
 ]
 
 _WINDOWS = [

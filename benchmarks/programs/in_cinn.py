@@ -1,5 +1,6 @@
 """The programs in NetBuilder. Each also takes the builder."""
 
+import math
 from itertools import chain
 
 from cinn.frontend import NetBuilder, Variable
@@ -111,6 +112,14 @@ def mlp(
 def attention(b: NetBuilder, q: Variable, k: Variable, v: Variable) -> list[Variable]:
     scores = b.matmul(q, k, transpose_y=True, alpha=SOFTMAX_SCALE)
     return [b.matmul(b.softmax(scores), v)]
+
+
+def attention_causal(b: NetBuilder, q: Variable, k: Variable, v: Variable) -> list[Variable]:
+    scores = b.matmul(q, k, transpose_y=True, alpha=SOFTMAX_SCALE)
+    shape = scores.shape()
+    query, key = (b.broadcast_to(b.arange(0, shape[i], 1, "int32"), shape, [i]) for i in (1, 2))
+    hidden = b.fill_constant(shape, -math.inf, dtype="float32")
+    return [b.matmul(b.softmax(b.select(key <= query, scores, hidden)), v)]
 
 
 def conv_relu(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:

@@ -110,6 +110,11 @@ def attention(q: Array, k: Array, v: Array) -> list[Array]:
     return [jax.nn.softmax(SOFTMAX_SCALE * (q @ k.mT)) @ v]
 
 
+def attention_causal(q: Array, k: Array, v: Array) -> list[Array]:
+    scores = jnp.where(jnp.tri(q.shape[1], dtype=bool), SOFTMAX_SCALE * (q @ k.mT), -jnp.inf)
+    return [jax.nn.softmax(scores) @ v]
+
+
 def conv_relu(x: Array, w: Array) -> list[Array]:
     return [jax.nn.relu(jax.lax.conv(x, w, window_strides=(1, 1), padding="SAME"))]
 

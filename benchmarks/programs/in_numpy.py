@@ -109,6 +109,11 @@ def attention(q: Array, k: Array, v: Array) -> list[Array]:
     return [_softmax(SOFTMAX_SCALE * q @ k.swapaxes(-1, -2), -1) @ v]
 
 
+def attention_causal(q: Array, k: Array, v: Array) -> list[Array]:
+    scores = np.where(np.tri(q.shape[1]), SOFTMAX_SCALE * q @ k.swapaxes(-1, -2), -np.inf)
+    return [_softmax(scores, -1) @ v]
+
+
 def conv_relu(x: Array, w: Array) -> list[Array]:
     return [np.maximum(_convolve(x, w), 0)]
 

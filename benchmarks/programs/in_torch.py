@@ -112,6 +112,13 @@ def attention(q: Tensor, k: Tensor, v: Tensor) -> list[Tensor]:
     ]
 
 
+def attention_causal(q: Tensor, k: Tensor, v: Tensor) -> list[Tensor]:
+    operands = q[None], k[None], v[None]
+    return [
+        functional.scaled_dot_product_attention(*operands, scale=SOFTMAX_SCALE, is_causal=True)[0]
+    ]
+
+
 def conv_relu(x: Tensor, w: Tensor) -> list[Tensor]:
     return [functional.conv2d(x, w, padding=1).relu_()]
 
