@@ -107,7 +107,8 @@ def test_special_values_spread_as_if_no_term_were_left_out():
     v[1, 130, 6] = -np.inf
     q[0, 5, 0] = k[1, 290, 0] = k[0, 320, 0] = np.nan
     (expected,) = evaluate(CAUSAL, q, k, v)
-    assert np.isnan(expected[0, 0, :4]).all() and np.isfinite(expected[0, 0, 4:]).all()
+    assert np.isnan(expected[0, 0, :4]).all()
+    assert np.isfinite(expected[0, 0, 4:]).all()
     assert_matches(run(CAUSAL, q, k, v)[0], expected, rounding_tolerance("float32"))
 
 
