@@ -61,26 +61,21 @@ bool GathersFrom(const Kernel& reader, const Kernel& writer) {
   });
 }
 
-bool HasCutoffAlong(const Kernel& kernel, int axis) {
-  return std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
-    return std::ranges::any_of(stage.results, [&](const Result& result) {
-      return result.cutoff && result.cutoff->DependsOn(axis);
-    });
+// Whether the queries of a long attention are no longer independent. Each task would then hold the
+// scores of a whole head, and could leave out no masked keys.
+bool JoinsQueries(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.stages, [](const Stage& stage) {
+    return stage.keys && std::ranges::any_of(stage.inner, [&](const Axis& axis) {
+             return !stage.Varies(*stage.keys, axis.id);
+           });
   });
 }
 
-// Whether a cutoff varies along an outer axis that an access to `shared` lacks. A merge would move
-// that axis inward, so every task would need all terms.
-bool WouldLoseCutoff(const Kernel& kernel, BufferId shared) {
-  for (const Axis& axis : kernel.outer) {
-    if (!HasCutoffAlong(kernel, axis.id)) continue;
-    for (const Stage& stage : kernel.stages) {
-      for (const TypedAccess& access : stage.accesses()) {
-        if (access.buffer == shared && !access.offset.DependsOn(axis.id)) return true;
-      }
-    }
-  }
-  return false;
+// A kernel that shares such a buffer may also write the values, which every query needs whole.
+bool HasQueriesOrKeysIn(const Kernel& kernel, BufferId buffer) {
+  return std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
+    return stage.keys && std::ranges::count(stage.loads(), buffer, &Access::buffer) > 0;
+  });
 }
 
 // A group of merged kernels sits at the position of one of them in KernelGraph::nodes, and the
@@ -224,16 +219,16 @@ class Grouper {
       Refuse(first, second, "its results are read at positions that depend on data");
       return;
     }
-    if (WouldLoseCutoff(KernelAt(first), shared) || WouldLoseCutoff(KernelAt(second), shared)) {
-      Refuse(first, second, "the fused kernel could not leave out masked terms");
-      return;
-    }
     const bool can_move_up = !HasProducerAfter(second, first);
     if (!can_move_up && HasConsumerBefore(first, second)) {
       Refuse(first, second, "other kernels must run between them");
       return;
     }
     Kernel merged = Merge(KernelAt(first), KernelAt(second), shared);
+    if (JoinsQueries(merged) || HasQueriesOrKeysIn(merged, shared)) {
+      Refuse(first, second, "attention could no longer take a few queries at a time");
+      return;
+    }
     const Estimate estimate = estimate_(merged);
     const double tolerance = ToleranceFor(KernelAt(first), KernelAt(second), shared);
     if (estimate.cycles > kLaunchCycles &&

@@ -117,6 +117,9 @@ struct Stage {
   bool is_contraction = false;
   // A contraction's term is zero unless all of these are negative, and may then be left out.
   std::vector<Index> term_conditions;
+  // The value that has the keys, if it gives the scores of a long attention. The axes that only the
+  // queries have must then stay outer ones.
+  std::optional<int> keys;
   // If so, terms are combined one by one in the order of `reduced`, and in their own dtype.
   bool is_ordered = false;
   // If so, it is the first stage, and fills the same tile at every outer point. The scheduler

@@ -120,7 +120,11 @@ class StageBuilder {
       });
     };
     stage_.is_contraction = is_reused(left, right) && is_reused(right, left);
-    if (stage_.is_contraction) stage_.term_conditions = contract.As<prim::Contract>()->conditions;
+    if (stage_.is_contraction) {
+      const auto& marks = std::get<prim::Contract>(contract.kind);
+      stage_.term_conditions = marks.conditions;
+      if (marks.keys) stage_.keys = *marks.keys == 0 ? left : right;
+    }
     return stage_.Intern({Map{ScalarOp::kMul, {left, right}}, contract.type.dtype});
   }
 

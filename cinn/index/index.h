@@ -90,6 +90,7 @@ Index operator/(const Index& index, int64_t divisor);
 // Between 0 and divisor - 1.
 Index operator%(const Index& index, int64_t divisor);
 Index Min(const Index& index, int64_t bound);
+inline Index Max(const Index& index, int64_t bound) { return Min(index * -1, -bound) * -1; }
 
 // The row-major offset of `coordinates` in a tensor of `extents`, and the reverse.
 Index Flatten(std::span<const Index> coordinates, std::span<const int64_t> extents);

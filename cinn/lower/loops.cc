@@ -9,6 +9,12 @@
 namespace cinn::lower {
 namespace {
 
+// Locating a count can loosen its range, whose ends decide the tails of this loop and inner ones.
+Index CountAt(const Point& point, const fusion::Axis& axis) {
+  const Range range = axis.count.range();
+  return Max(Min(point.Locate(axis.count), range.max), range.min);
+}
+
 // A loop for each region. `body` gets the point as it was, but for its count of copies.
 void ForEachStep(ir::Builder& builder, Point point, int axis, int64_t step, const Index& count,
                  bool is_vector_loop, const std::function<void(const Point&, const Index&)>& body) {
@@ -55,8 +61,7 @@ void ForEach(ir::Builder& builder, const Point& point, std::span<const fusion::A
     const auto nest = [&](const Point& outside, const Index& coordinate) {
       ForEach(builder, outside.With(axis.id, coordinate), axes.subspan(1), skipped, body);
     };
-    ForEachStep(builder, point, axis.id, 1, point.Locate(axis.count), /*is_vector_loop=*/false,
-                nest);
+    ForEachStep(builder, point, axis.id, 1, CountAt(point, axis), /*is_vector_loop=*/false, nest);
   }
 }
 
@@ -75,7 +80,7 @@ void Sweep(ir::Builder& builder, const Point& point, const fusion::Axis& axis, i
   };
   const int64_t step = int64_t{lanes} * unroll;
   Check(step == 1 || !axis.is_ragged, "a ragged loop is unrolled or vectorised");
-  const Index count = point.Locate(axis.count);
+  const Index count = CountAt(point, axis);
   ForEachStep(builder, point, axis.id, step, count / step, lanes > 1,
               [&](const Point& outside, const Index& start) { emit_group(outside, start, step); });
 

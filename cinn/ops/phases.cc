@@ -19,7 +19,7 @@ int64_t ModularInverse(int64_t value, int64_t modulus) {
   return inverse - RoundDown(inverse, modulus);
 }
 
-Index Clamp(const Index& index, int64_t extent) { return Min(Min(index * -1, 0) * -1, extent - 1); }
+Index Clamp(const Index& index, int64_t extent) { return Min(Max(index, 0), extent - 1); }
 
 // The first forward window in which `tap` is past the leading padding. It may be negative.
 Index FirstWindow(const Windows& forward, const Index& tap) {

@@ -19,8 +19,6 @@ constexpr int kImageRank = 4;
 // for more.
 constexpr int64_t kLongSum = 100'000;
 
-Index AtLeast(const Index& index, int64_t least) { return Min(index * -1, -least) * -1; }
-
 Index BeginOf(const Spans& spans, const Index& i) {
   return (i * spans.step + spans.begin) / spans.divisor;
 }
@@ -84,7 +82,7 @@ Spans Spans::Inverse() const {
 int64_t Spans::longest() const { return std::min(extent, LongestUnclipped(*this)); }
 
 Index Spans::Length(const Index& i, int64_t least, int64_t limit) const {
-  return Min(EndOf(*this, i), limit) - AtLeast(BeginOf(*this, i), least);
+  return Min(EndOf(*this, i), limit) - Max(BeginOf(*this, i), least);
 }
 
 Shape PoolWindows::ResultShape(Shape images) const {
@@ -111,7 +109,7 @@ Value PoolWindows::Cells(Value images, Scalar filler) const {
       after[axis] = padding->after;
       source[axis] = begin + padding->before + cell;
     } else {
-      source[axis] = Min(AtLeast(begin, 0) + cell, spans[side].extent - 1);
+      source[axis] = Min(Max(begin, 0) + cell, spans[side].extent - 1);
     }
   }
   return b.View(b.Pad(images, before, after, filler), shape, std::move(source));

@@ -96,7 +96,7 @@ Value CountAlong(prim::Builder& b, const PoolWindows& windows, int side, int64_t
   Shape shape(4, 1);
   shape[axis] = spans.count;
   const Index length = spans.Length(Index::Variable(axis, spans.count), least, limit);
-  return Tabulate(b, shape, Min(length * -1, 0) * -1);
+  return Tabulate(b, shape, Max(length, 0));
 }
 
 Value Divisors(prim::Builder& b, const Pooling& pooling, DType dtype) {

@@ -1,7 +1,6 @@
 #include "cinn/prim/attention.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace cinn::prim {
 namespace {
@@ -77,14 +76,6 @@ Shape WithoutRepeats(const Node& view) {
 
 int64_t Repeats(const Node& view) {
   return view.type.num_elements() / NumElements(WithoutRepeats(view));
-}
-
-std::vector<Index> KeptAxes(const Graph& graph, const Node& product) {
-  std::vector<Index> axes = AxisVariables(graph.nodes[product.operands.front()].type.shape);
-  for (const int64_t axis : std::views::reverse(*product.reduced_axes())) {
-    axes.erase(axes.begin() + axis);
-  }
-  return axes;
 }
 
 }  // namespace cinn::prim

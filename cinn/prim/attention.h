@@ -34,7 +34,4 @@ Shape WithoutRepeats(const Node& view);
 // How often the view shows each of those elements.
 int64_t Repeats(const Node& view);
 
-// The variables of the axes that a contraction keeps, as its terms number them.
-std::vector<Index> KeptAxes(const Graph& graph, const Node& product);
-
 }  // namespace cinn::prim

@@ -94,10 +94,12 @@ struct Reduce {
 // product need not be rounded before it is added. The operands are usually broadcasts.
 struct Contract {
   Axes axes;
-  // A product is zero unless all of these are negative at its place. They are set only after the
-  // last rewrite.
+  // The rest is set only after the last rewrite. A product is zero unless all of these are negative
+  // at its place.
   std::vector<Index> conditions;
   std::optional<Index> cutoff;  // As in a Reduce.
+  std::optional<size_t>
+      keys;  // Which operand they are, if it gives the scores of a long attention.
 };
 
 struct Node {

@@ -72,7 +72,7 @@ class SpoiledSums {
     term.insert(term.begin() + axis_, 0);
     const int64_t keys = distinct[axis_];
     const Index cutoff = At(masked.in_terms, term);
-    const NodeId first_masked = Key(Min(Min(cutoff, 0) * -1, keys), keys + 1, shape);
+    const NodeId first_masked = Key(Min(Max(cutoff * -1, 0), keys), keys + 1, shape);
 
     std::vector<Index> place = AxisVariables(shape);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -129,14 +129,6 @@ void MarkReduction(Reduce& reduce, NodeId operand, const Masked& masked) {
     reduce.cutoff = masked.in_scores;
 }
 
-void MarkProducts(Graph& graph, const Masked& masked) {
-  std::get<Contract>(graph.nodes[masked.attention.values.product].kind).cutoff = masked.in_terms;
-  if (!masked.attention.keys) return;
-  // This one lets fusion know of the mask before it meets the softmax.
-  Node& product = graph.nodes[masked.attention.keys->product];
-  std::get<Contract>(product.kind).cutoff = At(masked.in_scores, KeptAxes(graph, product));
-}
-
 }  // namespace
 
 void MarkMaskedTerms(Graph& graph) {
@@ -145,7 +137,7 @@ void MarkMaskedTerms(Graph& graph) {
   for (const Attention& attention : FindAttention(graph)) {
     const std::optional<Masked> masked = Match(graph, attention);
     if (!masked) continue;
-    MarkProducts(graph, *masked);
+    std::get<Contract>(graph.nodes[attention.values.product].kind).cutoff = masked->in_terms;
     by_product.emplace(attention.values.product, *masked);
     by_reduced.emplace(attention.scores, *masked);
     by_reduced.emplace(attention.exponentials, *masked);

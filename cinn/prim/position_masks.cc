@@ -86,6 +86,7 @@ class MaskReader {
     if (map->op == ScalarOp::kAdd) return *x + *y;
     if (map->op == ScalarOp::kSub) return *x - *y;
     if (map->op == ScalarOp::kMul && y->is_constant()) return *x * y->constant();
+    if (map->op == ScalarOp::kMul && x->is_constant()) return *y * x->constant();
     return std::nullopt;
   }
 

@@ -9,9 +9,7 @@ namespace {
 // Shorter blocks would make loops of less than a vector.
 constexpr int kMinBlockBytes = 64;
 
-Index Clamp(const Index& coordinate, int64_t extent) {
-  return Min(Min(coordinate, extent - 1) * -1, 0) * -1;
-}
+Index Clamp(const Index& coordinate, int64_t extent) { return Max(Min(coordinate, extent - 1), 0); }
 
 // Pieces of the last axis that are whole blocks are chosen and clamped by the block. The axis then
 // splits, and the lanes of a vector are plainly consecutive and aligned.

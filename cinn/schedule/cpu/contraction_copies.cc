@@ -45,6 +45,7 @@ std::optional<StageSchedule> Transpose(Stage& stage, const Index& read, const Cp
     return written.Stride(axis.id) == 1 || !written.IsLinearIn(axis.id);
   });
   if (along == stage.inner.end() || across == stage.inner.end() || along == across ||
+      along->is_ragged || across->is_ragged ||
       std::min(along->extent, across->extent) < kMinTransposedExtent) {
     return std::nullopt;
   }

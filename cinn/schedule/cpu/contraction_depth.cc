@@ -26,22 +26,20 @@ int64_t PieceLength(const Axis& axis, int64_t longest) {
   return divisor;
 }
 
-// Lowering takes the ends of a count's range for its two values. After a second cut, the range
-// would also cover pieces that do not exist.
-Index AtLeast(const Index& count, int64_t shortest) { return Min(count * -1, -shortest) * -1; }
-
 // Cuts the reduced axis at `position` into pieces, and puts the axis that counts them before it.
 void CutAxis(ClosedKernel& kernel, Stage& stage, size_t position, int64_t length) {
   const std::vector<Axis> before = stage.reduced;
   const Axis& cut = before[position];
   auto [pieces, within] = fusion::CutIntoPieces(kernel, {&stage, 1}, cut, length);
+  // Lowering takes the ends of a count's range for its two values. After a second cut, the range
+  // would also cover pieces that do not exist.
   for (size_t other = 0; other < before.size(); ++other) {
     Index& count = stage.reduced[other].count;
-    count = AtLeast(count, before[other].count.range().min);
+    count = Max(count, before[other].count.range().min);
   }
   pieces.count = (cut.count + length - 1) / length;
   const int64_t shortest = cut.is_ragged ? 1 : (cut.count.range().min - 1) % length + 1;
-  within.count = AtLeast(Min(cut.count - pieces.variable() * length, length), shortest);
+  within.count = Max(Min(cut.count - pieces.variable() * length, length), shortest);
   pieces.is_ragged = within.is_ragged = cut.is_ragged;
   stage.reduced[position] = within;
   stage.reduced.insert(stage.reduced.begin() + static_cast<ptrdiff_t>(position), pieces);

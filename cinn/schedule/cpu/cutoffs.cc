@@ -35,8 +35,7 @@ std::optional<Stop> StopOfCutoff(const Stage& stage, const Index& cutoff) {
     terms = terms.Substitute(inner.id, terms.Stride(inner.id) > 0 ? inner.extent - 1 : 0);
   }
   const int64_t all = CeilDiv(axis.extent, kPieceLength);
-  const Index at_least_one = Min(terms * -1, -1) * -1;
-  const Index pieces = Min((at_least_one + kPieceLength - 1) / kPieceLength, all);
+  const Index pieces = Min((Max(terms, 1) + kPieceLength - 1) / kPieceLength, all);
   if (pieces.range().min == all) return std::nullopt;
   return Stop{axis.id, pieces};
 }
@@ -69,8 +68,8 @@ std::optional<Stop> FindStop(const ClosedKernel& kernel, size_t position,
   if (ChecksIndices(stage)) return std::nullopt;
   std::vector<std::optional<Stop>> allowed;
   for (const fusion::Result& result : stage.results) {
-    if (const auto stop = result.cutoff ? StopOfCutoff(stage, *result.cutoff) : std::nullopt) {
-      allowed.push_back(stop);
+    if (result.cutoff) {
+      allowed.push_back(StopOfCutoff(stage, *result.cutoff));
       continue;
     }
     const auto& [buffer, stored] = result.destination;

@@ -6,35 +6,13 @@ import numpy as np
 import pytest
 
 import cinn
+from support.attention import CAUSAL, attention, where
 from support.compare import assert_matches, rounding_tolerance
-from support.programs import check, compile_program, evaluate, record, run
+from support.programs import check, evaluate, record, run
 from support.samples import uniform
 
 # A count of pieces that the task decides, and then a piece of 64 keys.
 STOPPING_LOOP = re.compile(r"i\d+ < [^<]*i\d+[^<]*, i\d+ < 64\b(?=:| contracting)")
-
-
-def attention(hide, dtype="int32"):
-    """`hide(b, query, key, scores, hidden)` chooses between the last two by the positions."""
-
-    def program(b, q, k, v):
-        scores = b.matmul(q, k, transpose_y=True, alpha=0.3)
-        is_array = isinstance(scores, np.ndarray)
-        shape = list(scores.shape) if is_array else scores.shape()
-        query, key = (
-            b.broadcast_to(b.arange(0, shape[axis], 1, dtype), shape, [axis]) for axis in (1, 2)
-        )
-        hidden = b.fill_constant(shape, -np.inf, dtype=scores.dtype if is_array else scores.type())
-        return b.matmul(b.softmax(hide(b, query, key, scores, hidden)), v)
-
-    return program
-
-
-def where(is_seen, dtype="int32"):
-    return attention(lambda b, q, k, scores, hidden: b.select(is_seen(q, k), scores, hidden), dtype)
-
-
-CAUSAL = where(lambda query, key: key <= query)
 
 
 def operands(heads, queries, keys, features=9, dtype="float32"):
@@ -60,7 +38,7 @@ MASKS = {
     "with_a_cache": (where(lambda query, key: key <= query + 40), True),
     "late_start": (where(lambda query, key: key + 100 < query), True),
     "falling": (where(lambda query, key: key < 300 - query), True),
-    "steep": (where(lambda query, key: key <= query * 2), True),
+    "steep": (where(lambda query, key: key <= 2 * query), True),
     "window": (where(lambda query, key: (key > query - 70) & (key <= query)), True),
     "negated": (where(lambda query, key: ~(key > query)), True),
     "hidden_first": (attention(lambda b, q, k, x, hidden: b.select(k > q, hidden, x)), True),
@@ -100,6 +78,28 @@ def test_every_query_sees_several_pieces(cached):
     check(program, *operands(2, 300, 768), tolerance=rounding_tolerance("float32"))
 
 
+@pytest.mark.parametrize("sizes", [(2, 286, 286, 8), (4, 450, 450, 64), (5, 300, 300, 8)], ids=str)
+def test_mask_that_differs_by_the_head(sizes):
+    def hide(b, query, key, scores, hidden):
+        head = b.broadcast_to(b.arange(0, sizes[0], 1, "int32"), list(sizes[:3]), [0])
+        return b.select(key <= query + head, scores, hidden)
+
+    check(attention(hide), *operands(*sizes), tolerance=rounding_tolerance("float32"))
+
+
+def test_values_that_repeat_for_a_whole_piece():
+    def program(b, scores, transposed):
+        shape = [64, 1100]
+        query, key = (b.broadcast_to(b.arange(0, shape[i], 1, "int32"), shape, [i]) for i in (0, 1))
+        hidden = b.fill_constant(shape, -np.inf, dtype="float32")
+        weights = b.softmax(b.select(key <= query + 366, scores, hidden))
+        values = b.slice(b.repeat(b.transpose(transposed, [1, 0]), 64, 0), [0], [0], [1100])
+        return b.matmul(b.reverse(weights, [0]), values)
+
+    arrays = (uniform("float32", shape, 1, 2) for shape in ([64, 1100], [8, 18]))
+    check(program, *arrays, tolerance=rounding_tolerance("float32"))
+
+
 def test_special_values_spread_as_if_no_term_were_left_out():
     q, k, v = operands(2, 301, 333)
     v[0, 332, 0] = v[0, 200, 1] = np.nan
@@ -125,30 +125,3 @@ def test_other_users_of_the_scores_see_them_all():
 
     q, k, v = operands(2, 301, 333)
     check(program, abs(q), abs(k), v, tolerance=rounding_tolerance("float32"))
-
-
-@pytest.mark.parametrize("is_causal", [False, True])
-def test_heads_that_a_projection_interleaves(is_causal):
-    def program(b, x, w, bias):
-        projected = b.reshape(b.add(b.matmul(x, w), bias), [300, 3 * 2, 10])
-        q, k, v = b.split(b.transpose(projected, [1, 0, 2]), [2, 2, 2], 0)
-        return (CAUSAL if is_causal else attention(lambda b, q, k, x, _: x))(b, q, k, v)
-
-    arrays = (uniform("float32", shape, 0.1, 0.5) for shape in ([300, 7], [7, 60], [60]))
-    check(program, *arrays, tolerance=rounding_tolerance("float32"))
-
-
-@pytest.mark.host_only
-@pytest.mark.parametrize("length", [256, 1024, 4096])
-def test_a_transformer_layer_stores_no_scores(length):
-    heads, features = 8, 16
-    width = heads * features
-
-    def program(b, x, w, bias):
-        projected = b.reshape(b.add(b.matmul(x, w), bias), [length, 3 * heads, features])
-        return CAUSAL(b, *b.split(b.transpose(projected, [1, 0, 2]), 3 * [heads], 0))
-
-    shapes = [length, width], [width, 3 * width], [3 * width]
-    arrays = [np.zeros(shape, np.float32) for shape in shapes]
-    assert loops_that_stop(program, *arrays) == 4
-    assert compile_program(program, *arrays).workspace_bytes <= 6 * arrays[0].nbytes

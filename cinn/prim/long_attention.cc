@@ -1,8 +1,9 @@
-#include "cinn/prim/compact_heads.h"
+#include "cinn/prim/long_attention.h"
 
 #include <algorithm>
 #include <map>
 
+#include "cinn/common/arithmetic.h"
 #include "cinn/prim/attention.h"
 
 namespace cinn::prim {
@@ -45,6 +46,17 @@ bool IsContiguous(const Head& head) {
   return true;
 }
 
+// How many neighbours along `axis` show the same elements, as heads that share their keys do.
+int64_t Sharing(const Head& head, int axis) {
+  const Index variable = Index::Variable(axis, head.shape[axis]);
+  for (const auto& [atom, stride] : head.offset.terms()) {
+    if (atom->kind != Atom::Kind::kFloorDiv || atom->operand != variable) continue;
+    const Index first_neighbour = variable / atom->bound * atom->bound;
+    if (head.offset.Substitute(axis, first_neighbour) == head.offset) return atom->bound;
+  }
+  return 1;
+}
+
 // Returns a view of the copy that shows what `view` does.
 NodeId AppendCompacted(Graph& graph, Node view, const Head& head) {
   const std::vector<Index> variables = AxisVariables(view.type.shape);
@@ -53,9 +65,11 @@ NodeId AppendCompacted(Graph& graph, Node view, const Head& head) {
   Node copy{.type = {view.type.dtype, {}}, .operands = view.operands, .origin = view.origin};
   for (const std::vector<int>* axes : {&head.batch, &head.matrix}) {
     for (const int axis : *axes) {
-      in_view[axis] = Index::Variable(copy.type.rank(), head.shape[axis]);
-      in_copy.push_back(variables[axis]);
-      copy.type.shape.push_back(head.shape[axis]);
+      const int64_t sharing = Sharing(head, axis);
+      const int64_t extent = CeilDiv(head.shape[axis], sharing);
+      in_view[axis] = Index::Variable(copy.type.rank(), extent) * sharing;
+      in_copy.push_back(variables[axis] / sharing);
+      copy.type.shape.push_back(extent);
     }
   }
   copy.kind = View{Apply(*view.As<View>(), in_view)};
@@ -67,18 +81,20 @@ NodeId AppendCompacted(Graph& graph, Node view, const Head& head) {
 
 }  // namespace
 
-void CompactHeads(Graph& graph) {
+void PrepareLongAttention(Graph& graph) {
   std::map<NodeId, Head> heads;
   const auto consider = [&](const Factor& factor) {
     const Node& view = graph.nodes[factor.In(graph)];
-    if (Repeats(view) < kMinQueries) return;
     Head head = HeadOf(graph, factor);
     const bool is_computed = graph.nodes[view.operands.front()].As<Map>() != nullptr;
     if (is_computed || !IsContiguous(head)) heads.emplace(factor.In(graph), std::move(head));
   };
   for (const Attention& attention : FindAttention(graph)) {
-    if (attention.keys) consider(*attention.keys);
+    if (Repeats(graph.nodes[attention.values.In(graph)]) < kMinQueries) continue;
     consider(attention.values);
+    if (!attention.keys) continue;
+    consider(*attention.keys);
+    std::get<Contract>(graph.nodes[attention.keys->product].kind).keys = attention.keys->position;
   }
   if (heads.empty()) return;
 
