@@ -150,6 +150,14 @@ def test_long_attention_without_gradients(is_causal, key_heads):
     check(function, normal(2, 300, 4, 8), *(normal(2, 300, key_heads, 8) for _ in "kv"))
 
 
+@pytest.mark.parametrize(("queries", "keys"), [(512, 512), (801, 801), (801, 300), (530, 900)])
+def test_long_causal_attention_with_gradients(queries, keys):
+    def function(q, k, v):
+        return F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
+
+    check(function, weight(1, 4, queries, 8), weight(1, 2, keys, 8), weight(1, 2, keys, 8))
+
+
 def test_attention_without_gradients_gives_zeros_for_a_query_that_is_all_masked():
     mask = normal(20, 30) > 0
     mask[1] = False
