@@ -262,6 +262,12 @@ _WINDOWS = [
         multiply_adds=14 * 14 * 256 * 3 * 3 * 256,
     ),
     Workload("depthwise_conv", [f32(4, 144, 56, 56), f32(144, 1, 3, 3)]),
+    Workload("depthwise_conv_nhwc", [f32(4, 56, 56, 144), f32(144, 3, 3, 1)]),
+    Workload(
+        "conv_dilated",
+        [f32(1, 128, 33, 33), f32(128, 128, 3, 3)],
+        multiply_adds=33 * 33 * 128 * 128 * 3 * 3,
+    ),
     Workload("max_pool", [f32(4, 64, 112, 112)]),
     Workload("average_pool_nhwc", [f32(8, 56, 56, 128)]),
     Workload("global_average_pool", [f32(32, 1280, 7, 7)]),

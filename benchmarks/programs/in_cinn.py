@@ -281,6 +281,14 @@ def depthwise_conv(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
     return [b.depthwise_conv2d(x, w, paddings=[1, 1])]
 
 
+def depthwise_conv_nhwc(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.conv2d(x, w, paddings=[1, 1], groups=w.shape()[0], data_format="NHWC")]
+
+
+def conv_dilated(b: NetBuilder, x: Variable, w: Variable) -> list[Variable]:
+    return [b.conv2d(x, w, paddings=[6, 6], dilations=[6, 6])]
+
+
 def max_pool(b: NetBuilder, x: Variable) -> list[Variable]:
     return [b.pool2d(x, "max", [3, 3], stride=[2, 2], padding=[1, 1])]
 

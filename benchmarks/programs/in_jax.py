@@ -276,6 +276,16 @@ def depthwise_conv(x: Array, w: Array) -> list[Array]:
     return [sum(map(jnp.multiply, _shifted_3x3(x, stride=1, padding=0), taps))]
 
 
+def depthwise_conv_nhwc(x: Array, w: Array) -> list[Array]:
+    padded, (height, width) = jnp.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)]), x.shape[1:3]
+    shifted = [padded[:, i : i + height, j : j + width] for i in range(3) for j in range(3)]
+    return [sum(map(jnp.multiply, shifted, w.reshape(len(w), -1).T))]
+
+
+def conv_dilated(x: Array, w: Array) -> list[Array]:
+    return [jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", rhs_dilation=(6, 6))]
+
+
 def max_pool(x: Array) -> list[Array]:
     return [reduce(jnp.maximum, _shifted_3x3(x, stride=2, padding=-jnp.inf))]
 

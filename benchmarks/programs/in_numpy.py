@@ -289,6 +289,14 @@ def depthwise_conv(x: Array, w: Array) -> list[Array]:
     return [np.einsum("ncyxij,cij->ncyx", _windows(x, w.shape[-1]), w[:, 0])]
 
 
+def depthwise_conv_nhwc(x: Array, w: Array) -> list[Array]:
+    return nchw_to_nhwc(*depthwise_conv(x.transpose(0, 3, 1, 2), w.transpose(0, 3, 1, 2)))
+
+
+def conv_dilated(x: Array, w: Array) -> list[Array]:
+    return [np.einsum("ncyxij,ocij->noyx", _windows(x, 13)[..., ::6, ::6], w, optimize=True)]
+
+
 def max_pool(x: Array) -> list[Array]:
     return [_windows(x, 3, stride=2, padding=-math.inf).max((-2, -1))]
 

@@ -285,6 +285,15 @@ def depthwise_conv(x: Tensor, w: Tensor) -> list[Tensor]:
     return [functional.conv2d(x, w, padding=1, groups=len(w))]
 
 
+def depthwise_conv_nhwc(x: Tensor, w: Tensor) -> list[Tensor]:
+    y = functional.conv2d(_as_channels_last(x), _as_channels_last(w), padding=1, groups=len(w))
+    return nchw_to_nhwc(y)
+
+
+def conv_dilated(x: Tensor, w: Tensor) -> list[Tensor]:
+    return [functional.conv2d(x, w, padding=6, dilation=6)]
+
+
 def max_pool(x: Tensor) -> list[Tensor]:
     if torch.compiler.is_compiling() or x.is_cuda:
         return [functional.max_pool2d(x, 3, stride=2, padding=1)]

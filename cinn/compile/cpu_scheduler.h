@@ -15,7 +15,7 @@ class CpuScheduler final : public Scheduler {
   int64_t max_tile_bytes() const override { return INT64_MAX; }
   bool skips_zero_terms() const override { return true; }
   bool keeps_channels_in_blocks() const override { return true; }
-  bool prepares_long_attention() const override { return true; }
+  bool rearranges_factors() const override { return true; }
 
   fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const override {
     return schedule::EstimateKernel(kernel, cpu_);

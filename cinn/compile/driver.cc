@@ -14,6 +14,7 @@
 #include "cinn/fusion/fuse.h"
 #include "cinn/prim/channel_blocks.h"
 #include "cinn/prim/constants.h"
+#include "cinn/prim/depthwise_filters.h"
 #include "cinn/prim/long_attention.h"
 #include "cinn/prim/masked_terms.h"
 #include "cinn/prim/padded_terms.h"
@@ -149,7 +150,10 @@ void MoveToDevice(std::vector<Tensor>& constants, const Backend& backend) {
 // `graph` has been simplified.
 fusion::KernelGraph FuseFor(const Scheduler& scheduler, prim::Graph graph) {
   if (scheduler.keeps_channels_in_blocks()) prim::KeepChannelsInBlocks(graph);
-  if (scheduler.prepares_long_attention()) prim::PrepareLongAttention(graph);
+  if (scheduler.rearranges_factors()) {
+    prim::TurnDepthwiseFilters(graph);
+    prim::PrepareLongAttention(graph);
+  }
   if (scheduler.skips_zero_terms()) {
     prim::MarkPaddedTerms(graph);
     prim::MarkMaskedTerms(graph);

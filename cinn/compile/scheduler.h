@@ -19,8 +19,8 @@ class Scheduler {
   virtual bool skips_zero_terms() const { return false; }
   // Whether the values between convolutions are best kept in blocks of channels.
   virtual bool keeps_channels_in_blocks() const { return false; }
-  // Whether attention with many queries runs best in tasks of a few, on heads that lie apart.
-  virtual bool prepares_long_attention() const { return false; }
+  // Whether depthwise filters, and the keys and values of long attention, are best copied first.
+  virtual bool rearranges_factors() const { return false; }
   virtual fusion::Estimate Estimate(const fusion::ClosedKernel& kernel) const = 0;
   virtual std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel) const = 0;
   // Whether the first stage, which is on demand, is quicker there than as a kernel of its own.

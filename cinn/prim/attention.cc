@@ -5,15 +5,8 @@
 namespace cinn::prim {
 namespace {
 
-bool Varies(const Node& view, int axis) {
-  return std::ranges::any_of(view.As<View>()->coordinates,
-                             [&](const Index& index) { return index.DependsOn(axis); });
-}
-
-bool IsProductOfViews(const Graph& graph, const Node& node) {
-  return node.As<Contract>() != nullptr && node.reduced_axes()->size() == 1 &&
-         std::ranges::all_of(node.operands,
-                             [&](NodeId id) { return graph.nodes[id].As<View>() != nullptr; });
+bool IsMatrixProduct(const Graph& graph, const Node& node) {
+  return IsProductOfViews(graph, node) && node.reduced_axes()->size() == 1;
 }
 
 std::optional<Factor> FindKeys(const Graph& graph, const std::vector<int>& users, NodeId scores,
@@ -31,9 +24,9 @@ std::optional<Factor> FindKeys(const Graph& graph, const std::vector<int>& users
     id = *next;
   }
   const Node& product = graph.nodes[id];
-  if (!IsProductOfViews(graph, product)) return std::nullopt;
+  if (!IsMatrixProduct(graph, product)) return std::nullopt;
   const int in_terms = axis + (product.reduced_axes()->front() <= axis ? 1 : 0);
-  return Factor{id, Varies(graph.nodes[product.operands.back()], in_terms) ? 1U : 0U};
+  return Factor{id, WithoutRepeats(graph.nodes[product.operands.back()])[in_terms] > 1 ? 1U : 0U};
 }
 
 std::optional<Attention> Match(const Graph& graph, const std::vector<int>& users, Factor weights) {
@@ -58,24 +51,12 @@ std::vector<Attention> FindAttention(const Graph& graph) {
   const std::vector<int> users = CountUsers(graph);
   std::vector<Attention> found;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-    if (!IsProductOfViews(graph, graph.nodes[id])) continue;
+    if (!IsMatrixProduct(graph, graph.nodes[id])) continue;
     std::optional<Attention> attention = Match(graph, users, {id, 0});
     if (!attention) attention = Match(graph, users, {id, 1});
     if (attention) found.push_back(*attention);
   }
   return found;
-}
-
-Shape WithoutRepeats(const Node& view) {
-  Shape shape = view.type.shape;
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (!Varies(view, axis)) shape[axis] = 1;
-  }
-  return shape;
-}
-
-int64_t Repeats(const Node& view) {
-  return view.type.num_elements() / NumElements(WithoutRepeats(view));
 }
 
 }  // namespace cinn::prim

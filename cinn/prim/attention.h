@@ -4,18 +4,9 @@
 
 #include <optional>
 
-#include "cinn/prim/graph.h"
+#include "cinn/prim/factors.h"
 
 namespace cinn::prim {
-
-// An operand of a contraction. It is a view.
-struct Factor {
-  NodeId product;
-  size_t position;
-
-  NodeId In(const Graph& graph) const { return graph.nodes[product].operands[position]; }
-  Factor other() const { return {product, 1 - position}; }
-};
 
 struct Attention {
   // Its product has the shape of `scores`, which follow from it elementwise and are its only use.
@@ -27,11 +18,5 @@ struct Attention {
 };
 
 std::vector<Attention> FindAttention(const Graph& graph);
-
-// The view's shape, with 1 along the axes that only repeat it.
-Shape WithoutRepeats(const Node& view);
-
-// How often the view shows each of those elements.
-int64_t Repeats(const Node& view);
 
 }  // namespace cinn::prim

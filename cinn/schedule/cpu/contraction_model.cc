@@ -315,9 +315,14 @@ class Option {
 
   // If neither the rows nor the steps of a tile share cache lines, each scalar misses the cache.
   double ScatteredScalarLoss() const {
-    if (2 * std::min(RowPitchBytes(), DepthPitchBytes(scalars_)) < kCacheLineBytes) return 0;
+    const int64_t pitch = DepthPitchBytes(scalars_);
+    if (2 * RowPitchBytes() < kCacheLineBytes) return 0;
     const int64_t sweeps = CeilDiv(columns_, int64_t{tile_.vectors} * tile_.lanes);
-    return Real(rows_ * depth_) * Real(sweeps) / kVectorsPerCycleFromL2;
+    const double loss = Real(rows_ * depth_) * Real(sweeps) / kVectorsPerCycleFromL2;
+    if (2 * pitch >= kCacheLineBytes) return loss;
+    // Only the few taps in a row of a dilated filter share a line.
+    const bool is_dilated = contraction_.reduced.size() > 1 && pitch > element_bytes_;
+    return is_dilated ? loss / Real(contraction_.reduced.back().extent) : 0;
   }
 
   double PlanScalars(double arithmetic) {
