@@ -27,6 +27,7 @@ using fusion::Without;
 // More tiles than this wait for a block's first read for too small a share of their time.
 constexpr int64_t kMaxTilesToLookAhead = 128;
 constexpr int64_t kStepsToLookAhead = 4;
+constexpr int64_t kChannelsToLookAhead = 2;
 constexpr int64_t kMaxStepsToOverlapEnds = 128;
 constexpr int64_t kMinTilesToHoldVectors = 4;
 constexpr int64_t kRowsPerCostlyEdgeRow = 8;
@@ -192,6 +193,7 @@ class Planner {
     if (!tile_.packs_scalars) {
       plan_.scalars = std::get<Access>(value.kind);
       PrefetchStridedScalars(value.dtype);
+      PrefetchDilatedWindows();
       return;
     }
     plan_.scalars = AddPaddedTile(value.dtype, plan_.rows, stage_.reduced);
@@ -211,6 +213,19 @@ class Planner {
       plan_.lookahead.push_back(
           {plan_.scalars.buffer, last_row + (kStepsToLookAhead + step) * pitch});
     }
+  }
+
+  // Each row of a dilated filter reads lines of its own, so the next tile finds too many gone.
+  void PrefetchDilatedWindows() {
+    const Index& offset = plan_.scalars.offset;
+    const Axis& taps = plan_.depth.back();
+    if (plan_.depth.size() == 1 || taps.extent != plan_.depth_unroll ||
+        offset.Stride(plan_.row_axis) != 1 || offset.Stride(taps.id) <= 1) {
+      return;
+    }
+    const Index last = offset + offset.Stride(taps.id) * (taps.extent - 1) + plan_.tile_rows - 1;
+    const int64_t ahead = kChannelsToLookAhead * offset.Stride(plan_.depth.front().id);
+    plan_.lookahead.push_back({plan_.scalars.buffer, last + ahead});
   }
 
   // The tile is a panel for each register tile's columns, which is read from start to end.
