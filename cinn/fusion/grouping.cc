@@ -158,8 +158,8 @@ class Grouper {
     std::vector<Neighbour> neighbours;
     neighbours.reserve(producers.size() + siblings.size());
     for (const auto& [group, shared] : producers) neighbours.push_back({group, shared});
-    std::ranges::stable_sort(neighbours, std::greater(), [&](const Neighbour& producer) {
-      return graph_.buffers[producer.shared].type.num_elements();
+    std::ranges::sort(neighbours, std::greater(), [&](const Neighbour& producer) {
+      return std::pair(graph_.buffers[producer.shared].type.num_elements(), producer.position);
     });
     for (const auto& [group, shared] : siblings) {
       if (!producers.contains(group)) neighbours.push_back({group, shared});

@@ -23,8 +23,8 @@ std::optional<std::vector<int>> OrderOfHeads(const Graph& graph, const Factor& f
   for (int axis = 0; axis < own.size(); ++axis) {
     if (own[axis] > 1) (other[axis] > 1 && axis != summed ? order : in_head).push_back(axis);
   }
-  std::ranges::stable_sort(in_head, std::greater(),
-                           [&](int axis) { return std::abs(offset.Stride(axis)); });
+  std::ranges::sort(in_head, {},
+                    [&](int axis) { return std::pair(-std::abs(offset.Stride(axis)), axis); });
 
   bool is_ready = graph.nodes[view.operands.front()].As<Map>() == nullptr;
   int64_t stride = 1;

@@ -58,7 +58,7 @@ class MaskReader {
     const std::optional<Index> right = Number(node.operands.back(), position);
     if (!left || !right) return std::nullopt;
     const Index if_true = *left - *right - (node.As<Map>()->op == ScalarOp::kLessEqual ? 1 : 0);
-    const Index cutoff = wanted ? if_true : if_true * -1 - 1;
+    Index cutoff = wanted ? if_true : if_true * -1 - 1;
     if (cutoff.IsLinearIn(axis_) && cutoff.Stride(axis_) == 1) return cutoff;
     return std::nullopt;
   }
