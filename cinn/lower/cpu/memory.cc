@@ -1,6 +1,7 @@
 #include "cinn/lower/cpu/memory.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "cinn/schedule/cpu/lane_pattern.h"
@@ -135,6 +136,19 @@ void StoreWindow(ir::Builder& builder, int buffer, const LanePattern& pattern, i
                 builder.Shuffle(value, value, std::move(picks)));
 }
 
+// Stores the first `count` lanes as narrower vectors.
+void StoreUnmasked(ir::Builder& builder, int buffer, const Index& start, ir::Value value,
+                   int count) {
+  for (int first = 0; first < count;) {
+    const auto width = static_cast<int>(std::bit_floor<unsigned>(count - first));
+    std::vector<int> picks(width);
+    std::iota(picks.begin(), picks.end(), first);
+    builder.Store(Consecutive(buffer, start + first, width, ir::FirstLanes(width)),
+                  builder.Shuffle(value, value, std::move(picks)));
+    first += width;
+  }
+}
+
 }  // namespace
 
 ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& point,
@@ -155,7 +169,7 @@ ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& 
 }
 
 void Store(ir::Builder& builder, const fusion::Access& access, const Point& point, ir::Value value,
-           bool may_stream) {
+           const CpuInfo& cpu, bool may_stream) {
   const Index offset = point.Locate(access.offset);
   if (point.active == 1) {
     builder.Store({access.buffer, offset},
@@ -166,7 +180,10 @@ void Store(ir::Builder& builder, const fusion::Access& access, const Point& poin
   const ir::LaneMask mask = ir::FirstLanes(point.active);
   value = builder.Splat(value, lanes);
   const auto pattern = schedule::FindLanePattern(offset, ir::kLane, point.active);
-  if (pattern && pattern->is_contiguous()) {
+  const bool is_contiguous = pattern && pattern->is_contiguous();
+  if (is_contiguous && point.active < lanes && !cpu.has_fast_masked_stores()) {
+    StoreUnmasked(builder, access.buffer, pattern->base, value, point.active);
+  } else if (is_contiguous) {
     const bool streams = may_stream && point.active == lanes && pattern->base.IsMultipleOf(lanes) &&
                          lanes * SizeOf(value.type().dtype) >= kMinStreamedBytes;
     builder.Store(Consecutive(access.buffer, pattern->base, lanes, mask), value, streams);

@@ -12,6 +12,6 @@ ir::Value Load(ir::Builder& builder, const fusion::Access& access, const Point& 
 
 // `value` may be a scalar.
 void Store(ir::Builder& builder, const fusion::Access& access, const Point& point, ir::Value value,
-           bool may_stream = false);
+           const schedule::CpuInfo& cpu, bool may_stream = false);
 
 }  // namespace cinn::lower

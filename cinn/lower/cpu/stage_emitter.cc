@@ -50,7 +50,7 @@ std::vector<StageEmitter::Values> StageEmitter::Emit(const std::vector<Point>& g
 
 void StageEmitter::StoreResult(const fusion::Result& result, const Point& point,
                                ir::Value value) const {
-  Store(builder_, result.destination, point, value.Cast(result.dtype),
+  Store(builder_, result.destination, point, value.Cast(result.dtype), cpu_,
         is_streamed_[result.destination.buffer]);
 }
 

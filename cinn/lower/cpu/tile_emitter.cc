@@ -206,7 +206,7 @@ ir::Value TileEmitter::LoadScalar(const Index& offset) const {
 void TileEmitter::StoreSum(ir::Value sum, const Point& point, bool adds) const {
   sum = sum.Cast(builder_.buffer(plan_.sums.buffer).dtype);
   if (adds) sum = sum + Load(builder_, plan_.sums, point, emitter_.cpu());
-  Store(builder_, plan_.sums, point, sum);
+  Store(builder_, plan_.sums, point, sum, emitter_.cpu());
 }
 
 void TileEmitter::ForEachSum(const Point& corner,

@@ -82,7 +82,7 @@ class Transposer {
         Point point = column.With(along_.id, first_column + row)
                           .With(across_.id, first_row + Index::Variable(ir::kLane, rows));
         point.active = rows;
-        Store(builder_, result.destination, point, block[row].Cast(result.dtype));
+        Store(builder_, result.destination, point, block[row].Cast(result.dtype), emitter_.cpu());
       }
     });
   }

@@ -20,6 +20,8 @@ struct CpuInfo {
 
   // As with SSE and AVX2, where a tile of sums takes nearly all of them.
   bool has_few_registers() const { return vector_registers <= 16; }
+  // With AVX2, an AMD core takes a dozen cycles for one, and later loads wait for it.
+  bool has_fast_masked_stores() const { return min_masked_bytes == 1; }
 };
 
 inline constexpr int kCacheLineBytes = 64;
