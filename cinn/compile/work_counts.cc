@@ -11,25 +11,34 @@ int FlopsOf(ScalarOp op, DType result) {
   return op == kMulAdd ? 2 : 1;
 }
 
-int FlopsPerPoint(const fusion::Stage& stage) {
-  int flops = 0;
-  for (const fusion::Value& value : stage.values) {
-    if (const auto* map = std::get_if<fusion::Map>(&value.kind)) {
-      flops += FlopsOf(map->op, value.dtype);
-    }
-  }
-  for (const fusion::Result& result : stage.results) {
-    if (result.combiner) flops += FlopsOf(*result.combiner, result.dtype);
-  }
-  return flops;
-}
-
 // In double, since a contraction may have more than an int64 counts.
 template <typename Condition>
 double CountPoints(std::span<const fusion::Axis> axes, Condition is_counted) {
   double points = 1;
   for (const fusion::Axis& axis : axes) points *= is_counted(axis) ? axis.extent : 1;
   return points;
+}
+
+// A value counts once along the axes that only repeat it, as a factor of a product does.
+double CountFlops(const fusion::Stage& stage, std::span<const fusion::Axis> axes) {
+  std::vector<double> points(stage.values.size(), 1);
+  for (const fusion::Axis& axis : axes) {
+    const std::vector<bool> varies = stage.VaryingValues(axis.id);
+    for (size_t value = 0; value < points.size(); ++value) {
+      if (varies[value]) points[value] *= static_cast<double>(axis.extent);
+    }
+  }
+  double flops = 0;
+  for (size_t value = 0; value < points.size(); ++value) {
+    if (const auto* map = std::get_if<fusion::Map>(&stage.values[value].kind)) {
+      flops += FlopsOf(map->op, stage.values[value].dtype) * points[value];
+    }
+  }
+  const double all = CountPoints(axes, [](const auto&) { return true; });
+  for (const fusion::Result& result : stage.results) {
+    if (result.combiner) flops += FlopsOf(*result.combiner, result.dtype) * all;
+  }
+  return flops;
 }
 
 }  // namespace
@@ -41,7 +50,7 @@ Work CountWork(const fusion::ClosedKernel& kernel) {
     std::vector<fusion::Axis> axes = stage.loops();
     // The tasks share the points of a stage that is on demand.
     if (!stage.is_on_demand) axes.insert(axes.end(), kernel.outer.begin(), kernel.outer.end());
-    *work.flops += FlopsPerPoint(stage) * CountPoints(axes, [](const auto&) { return true; });
+    *work.flops += CountFlops(stage, axes);
     for (const fusion::TypedAccess& access : stage.accesses()) {
       touched[access.buffer] += CountPoints(axes, [&](const fusion::Axis& axis) {
         return access.is_gathered || access.offset.DependsOn(axis.id);

@@ -47,6 +47,14 @@ def profile_of(program, *arrays):
             id="matmul",
         ),
         pytest.param(
+            lambda b, x, w: b.matmul(b.abs(x), w),
+            [X, W],
+            {"abs", "matmul"},
+            X.nbytes + W.nbytes + 24 * 16 * 4,
+            2 * 24 * 40 * 16 + X.size,
+            id="computed_factor_counts_once",
+        ),
+        pytest.param(
             lambda b, x: b.cast(b.abs(b.slice(x, [0], [0], [3])), "float64"),
             [X.astype("int32")],
             {"abs", "cast"},
