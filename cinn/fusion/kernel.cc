@@ -46,8 +46,10 @@ std::string Describe(const Value& value) {
 void Print(std::ostream& out, const Stage& stage) {
   out << (stage.is_on_demand ? "    stage on demand" : "    stage");
   if (!stage.inner.empty()) out << " for " << Describe(stage.inner);
-  if (!stage.reduced.empty())
-    out << (stage.is_contraction ? " contracting " : " reducing ") << Describe(stage.reduced);
+  if (!stage.reduced.empty()) {
+    const char* otherwise = stage.is_filter ? " filtering " : " reducing ";
+    out << (stage.is_contraction ? " contracting " : otherwise) << Describe(stage.reduced);
+  }
   if (!stage.term_conditions.empty())
     out << " where " << Join(stage.term_conditions, " < 0 and ") << " < 0";
   out << (stage.is_ordered ? " in order:\n" : ":\n");

@@ -115,6 +115,9 @@ struct Stage {
   // If so, its one result sums the products of two values, each of which serves several sums. A
   // product need not be rounded before it is added.
   bool is_contraction = false;
+  // If so, its one result sums the products of overlapping windows of cells with weights, which are
+  // the second factor. Here too a product need not be rounded.
+  bool is_filter = false;
   // A contraction's term is zero unless all of these are negative, and may then be left out.
   std::vector<Index> term_conditions;
   // The value that has the keys, if it gives the scores of a long attention. The axes that only the
@@ -126,6 +129,7 @@ struct Stage {
   // narrows it to what the next stage reads.
   bool is_on_demand = false;
 
+  bool fuses_products() const { return is_contraction || is_filter; }
   // The inner axes, then the reduced ones.
   std::vector<Axis> loops() const;
   // With the starts of gathers.

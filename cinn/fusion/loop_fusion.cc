@@ -47,7 +47,7 @@ bool CanForwardAll(const Stage& host, const Stage& guest) {
 }
 
 bool TryAbsorb(Stage& host, const Stage& stage) {
-  if (host.is_contraction || stage.is_contraction) return false;
+  if (host.fuses_products() || stage.fuses_products()) return false;
   if (host.num_conditions() + stage.num_conditions() > kMaxConditions) return false;
   const std::optional<Renaming> pairs = PairLoops(host, stage);
   if (!pairs) return false;

@@ -44,7 +44,7 @@ class Inliner {
 
   void Run() {
     for (KernelNode& node : graph_.nodes) {
-      if (!node.can_merge() || !node.kernel.stages.front().is_contraction) continue;
+      if (!node.can_merge() || !node.kernel.stages.front().fuses_products()) continue;
       for (const Access& load : node.kernel.stages.front().loads()) {
         if (TryTaking(node, load.buffer)) break;
       }

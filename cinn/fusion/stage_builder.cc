@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "cinn/fusion/axes.h"
+#include "cinn/fusion/filters.h"
 #include "cinn/prim/sources.h"
 
 namespace cinn::fusion {
@@ -112,8 +113,8 @@ class StageBuilder {
 
   // Without reuse of both factors, as in a matrix times a vector, it is a sum like any other.
   int Product(const Node& contract, const Coordinates& position, const std::vector<Axis>& kept) {
-    const int left = ValueAt(contract.operands[0], position);
-    const int right = ValueAt(contract.operands[1], position);
+    int left = ValueAt(contract.operands[0], position);
+    int right = ValueAt(contract.operands[1], position);
     const auto is_reused = [&](int factor, int other) {
       return std::ranges::any_of(kept, [&](const Axis& axis) {
         return stage_.Varies(other, axis.id) && !stage_.Varies(factor, axis.id);
@@ -124,6 +125,10 @@ class StageBuilder {
       const auto& marks = std::get<prim::Contract>(contract.kind);
       stage_.term_conditions = marks.conditions;
       if (marks.keys) stage_.keys = *marks.keys == 0 ? left : right;
+    } else if (const auto filter = FindFilter(stage_, left, right, kept)) {
+      stage_.is_filter = true;
+      left = filter->cells;
+      right = filter->weights;
     }
     return stage_.Intern({Map{ScalarOp::kMul, {left, right}}, contract.type.dtype});
   }

@@ -14,6 +14,7 @@ void LowerStage(const StageEmitter& emitter, const Point& task) {
     case kOuterReductionByRows: LowerOuterReductionByRows(emitter, task); break;
     case kTranspose: LowerTranspose(emitter, task); break;
     case kContraction: LowerContraction(emitter, task); break;
+    case kFilter: LowerFilter(emitter, task); break;
   }
 }
 

@@ -14,5 +14,6 @@ void LowerOuterReduction(const StageEmitter& emitter, const Point& task);
 void LowerOuterReductionByRows(const StageEmitter& emitter, const Point& task);
 void LowerTranspose(const StageEmitter& emitter, const Point& task);
 void LowerContraction(const StageEmitter& emitter, const Point& task);
+void LowerFilter(const StageEmitter& emitter, const Point& task);
 
 }  // namespace cinn::lower

@@ -84,7 +84,7 @@ std::optional<int64_t> DistanceAhead(const Stage& stage, const StageSchedule& sc
     return access.offset.Stride(loops.back().id) * schedule.lanes;
   }
   if (schedule.lanes == 1 || access.offset.Stride(schedule.vector_axis) != 1 ||
-      schedule.pattern == Pattern::kContraction) {
+      schedule.pattern == Pattern::kContraction || schedule.pattern == Pattern::kFilter) {
     return std::nullopt;
   }
   if (schedule.pattern == Pattern::kOuterReductionByRows) {

@@ -17,7 +17,6 @@ using fusion::Axis;
 using fusion::NumPoints;
 
 // The model's core.
-constexpr double kMulAddsPerCycle = 2;
 constexpr double kMulAddLatency = 4;
 constexpr double kLoadsPerCycle = 2;
 constexpr double kInstructionsPerCycle = 4;

@@ -14,6 +14,9 @@ inline constexpr double kForkCycles = 12000;
 // Between the rates of the last-level cache and of memory, for one core.
 inline constexpr double kBytesPerCycle = 8;
 inline constexpr double kVectorsPerCycleFromL2 = 0.45;
+inline constexpr double kMulAddsPerCycle = 2;
+// Enough for the threads to finish at about the same time.
+inline constexpr int64_t kEnoughTasks = 16;
 
 // A square block that is transposed takes this many registers.
 inline constexpr int kMaxBlockSide = 16;

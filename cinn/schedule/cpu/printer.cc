@@ -15,6 +15,7 @@ std::string_view Name(StageSchedule::Pattern pattern) {
     case kOuterReductionByRows: return "outer reduction by rows";
     case kTranspose: return "transpose";
     case kContraction: return "contraction";
+    case kFilter: return "filter";
     case kPointwise: break;
   }
   return "pointwise";
@@ -25,6 +26,10 @@ void Print(std::ostream& out, const StageSchedule& stage) {
   if (stage.vector_axis != kNoAxis) {
     out << ", " << stage.lanes << " lanes along i" << stage.vector_axis << ", unrolled "
         << stage.unroll << " times";
+  }
+  if (const FilterTile& tile = stage.filter; stage.pattern == StageSchedule::Pattern::kFilter) {
+    if (tile.rows > 1) out << ", " << tile.rows << " rows along i" << tile.row_axis;
+    out << ", " << tile.taps << " taps along i" << tile.tap_axis;
   }
   if (stage.vectors_in_row > 1) out << " on " << stage.vectors_in_row << " vectors";
   if (stage.has_wide_accumulators) out << ", wide accumulators";

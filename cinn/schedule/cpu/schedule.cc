@@ -9,6 +9,7 @@
 #include "cinn/schedule/cpu/contraction_tasks.h"
 #include "cinn/schedule/cpu/cutoffs.h"
 #include "cinn/schedule/cpu/demand.h"
+#include "cinn/schedule/cpu/filter_tasks.h"
 #include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/short_reductions.h"
 #include "cinn/schedule/cpu/tile_reuse.h"
@@ -26,9 +27,6 @@ using fusion::NumPoints;
 
 constexpr double kInstructionsPerCycle = 2;
 constexpr double kClearGain = 0.95;
-
-// Enough for the threads to finish at about the same time.
-constexpr int64_t kEnoughTasks = 16;
 
 // Work below this gains nothing from being cut up for the threads' sake.
 constexpr double kMinSharedCycles = 8 * kForkCycles;
@@ -87,6 +85,12 @@ bool IsWorthVectorizing(const ClosedKernel& kernel, const fusion::Axis& axis) {
 std::vector<Candidate> Candidates(const ClosedKernel& kernel, int64_t min_tasks,
                                   const CpuInfo& cpu) {
   std::vector<Candidate> candidates;
+  if (CanBlockForFilter(kernel)) {
+    ClosedKernel blocked = kernel;
+    BlockForFilter(blocked, cpu);
+    candidates.push_back(Complete(std::move(blocked), {}, cpu));
+  }
+
   // The stages' own loops fill the vectors.
   ClosedKernel batched = kernel;
   BatchTasks(batched, kernel.next_axis, cpu);
@@ -171,6 +175,11 @@ Candidate CompleteBlocks(ClosedKernel kernel, double cycles, const CpuInfo& cpu)
 
 Candidate OnDemand(const ClosedKernel& kernel, const CpuInfo& cpu) {
   ClosedKernel blocked = WithoutFirstStage(kernel);
+  if (!blocked.has_contraction()) {
+    BlockForFilter(blocked, cpu);
+    PrependDemanded(kernel.stages.front(), blocked);
+    return Complete(std::move(blocked), {}, cpu);
+  }
   const double cycles = BlockForContractions(blocked, cpu).cycles;
   PrependDemanded(kernel.stages.front(), blocked);
   return CompleteBlocks(std::move(blocked), cycles, cpu);
@@ -258,7 +267,12 @@ bool GainsOnDemand(const ClosedKernel& kernel, const CpuInfo& cpu) {
   if (!DemandsBoxes(kernel)) return false;
   const ClosedKernel consumer = WithoutFirstStage(kernel);
   ClosedKernel blocked = consumer;
-  if (PlainSumsBelow(BlockForContractions(blocked, cpu).cycles, consumer, cpu)) return false;
+  if (consumer.has_contraction()) {
+    if (PlainSumsBelow(BlockForContractions(blocked, cpu).cycles, consumer, cpu)) return false;
+  } else {
+    if (!CanBlockForFilter(consumer)) return false;
+    BlockForFilter(blocked, cpu);
+  }
   const fusion::Stage& producer = kernel.stages.front();
   PrependDemanded(producer, blocked);
 

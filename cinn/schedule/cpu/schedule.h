@@ -15,6 +15,13 @@ inline constexpr int kNoAxis = -1;
 
 struct ContractionSchedule;
 
+struct FilterTile {
+  int row_axis = kNoAxis;  // None if there is one row.
+  int rows = 1;
+  int tap_axis = kNoAxis;
+  int taps = 1;  // Whose weights are in registers together.
+};
+
 struct StageSchedule {
   enum class Pattern : uint8_t {
     kPointwise,
@@ -28,6 +35,8 @@ struct StageSchedule {
     kTranspose,
     // Keeps a tile of sums in registers: some rows, of `unroll` vectors each.
     kContraction,
+    // Likewise for a filter.
+    kFilter,
   };
 
   Pattern pattern = Pattern::kPointwise;
@@ -43,6 +52,7 @@ struct StageSchedule {
   // Cache lines to ask for at each point, for the stages and the task that follow.
   std::vector<fusion::Access> prefetches;
   std::shared_ptr<const ContractionSchedule> contraction;
+  FilterTile filter;
 };
 
 struct Schedule {

@@ -6,6 +6,9 @@
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
+#include "cinn/fusion/cone.h"
+#include "cinn/fusion/filters.h"
+#include "cinn/schedule/cpu/filter.h"
 #include "cinn/schedule/cpu/lane_pattern.h"
 #include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/cpu/reduction.h"
@@ -77,6 +80,7 @@ class Option {
       : stage_(stage), axis_(axis), lanes_(lanes), period_(period), cpu_(cpu) {}
 
   VectorizedStage Evaluate() {
+    if (stage_.is_filter && fusion::FindAxis(stage_.inner, axis_.id) != nullptr) return AsFilter();
     const double steps = static_cast<double>(CeilDiv(axis_.extent, lanes_));
     const int64_t sweeps = fusion::NumPoints(stage_.loops()) / axis_.extent;
     double instructions = static_cast<double>(sweeps) * (steps * StepCost() + kLoopCost);
@@ -87,6 +91,23 @@ class Option {
   }
 
  private:
+  VectorizedStage AsFilter() {
+    const auto cost_of = [&](int value) {
+      const Stage cone = fusion::ConeOf(stage_, value);
+      Option factor(cone, axis_, lanes_, 1, cpu_);
+      const double cost = std::max(1.0, factor.StepCost() - kIterationCost);
+      is_scattered_ = is_scattered_ || factor.is_scattered_;
+      return cost;
+    };
+    const auto [cells, weights] = fusion::FactorsOf(stage_);
+    StageSchedule schedule{.vector_axis = axis_.id, .lanes = lanes_};
+    const double sums = PlanFilter(stage_, {cost_of(cells), cost_of(weights)}, schedule, cpu_);
+    const fusion::Result& result = stage_.results.front();
+    const double store = AccessCost(result.destination.offset, result.dtype, /*is_store=*/true);
+    const double vectors = Real(fusion::NumPoints(stage_.inner)) / lanes_;
+    return {schedule, sums + vectors * store, is_scattered_};
+  }
+
   double StepCost() {
     double cost = kIterationCost;
     const std::vector<bool> varies = stage_.VaryingValues(axis_.id);

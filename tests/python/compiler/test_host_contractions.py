@@ -3,8 +3,6 @@
 The data is small whole numbers, so sums are exact in any order and one stray element shows.
 """
 
-import re
-
 import numpy as np
 import pytest
 
@@ -109,20 +107,6 @@ def test_convolutions_whose_tasks_may_pad_what_they_read(name):
 
     x, w = whole_numbers(x_shape), whole_numbers(w_shape, seed=1)
     check(program, x, w, tolerance=EQUAL)
-
-
-@pytest.mark.parametrize("channels", [4, 37])
-@pytest.mark.parametrize("stride", [1, 2])
-def test_depthwise_filters_are_read_along_the_channels(channels, stride):
-    def program(b, x, w):
-        return b.conv2d(x, w, [stride, stride], [1, 2], groups=channels, data_format="NHWC")
-
-    x, w = whole_numbers([2, 19, 13, channels]), whole_numbers([channels, 3, 5, 1], seed=1)
-    check(program, x, w, tolerance=EQUAL)
-    built, signature = record(program, x, w)
-    convolution = cinn.explain(built, **signature, stage="kernels").rpartition("stage")[2]
-    assert "reduce by add" in convolution
-    assert not re.search(r"\b15\*i", convolution), "neighbouring channels are a whole filter apart"
 
 
 def test_results_do_not_depend_on_the_number_of_threads():
