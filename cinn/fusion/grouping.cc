@@ -1,6 +1,7 @@
 #include "cinn/fusion/grouping.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <ranges>
@@ -24,6 +25,7 @@ constexpr double kTolerableLoss = 1.15;
 constexpr int64_t kMinGrowth = 2;
 constexpr int64_t kVastGrowth = 16;
 constexpr double kTolerableLossToSaveMemory = 1.5;
+constexpr double kAnyLoss = std::numeric_limits<double>::infinity();
 
 // Only the latest readers of a tensor are tried as siblings, which keeps the search linear.
 constexpr int kMaxSiblings = 3;
@@ -61,6 +63,8 @@ bool GathersFrom(const Kernel& reader, const Kernel& writer) {
   });
 }
 
+bool IsLongAttention(const Kernel& kernel) { return kernel.stages.front().keys.has_value(); }
+
 // Whether the queries of a long attention are no longer independent. Each task would then hold the
 // scores of a whole head, and could leave out no masked keys.
 bool JoinsQueries(const Kernel& kernel) {
@@ -71,7 +75,7 @@ bool JoinsQueries(const Kernel& kernel) {
   });
 }
 
-// A kernel that shares such a buffer may also write the values, which every query needs whole.
+// A kernel that gives those may give the values too, which every query needs whole.
 bool HasQueriesOrKeysIn(const Kernel& kernel, BufferId buffer) {
   return std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
     return stage.keys && std::ranges::count(stage.loads(), buffer, &Access::buffer) > 0;
@@ -205,6 +209,7 @@ class Grouper {
     if (!first.has_contraction()) return kTolerableLoss;
     const int64_t growth = Growth(first, shared);
     const bool is_temporary = graph_.buffers[shared].role == Buffer::Role::kTemporary;
+    if (is_temporary && growth >= kMinGrowth && IsLongAttention(first)) return kAnyLoss;
     if (is_temporary && growth >= kVastGrowth) return kTolerableLossToSaveMemory;
     // Along a chain of products, the losses would add up.
     return second.has_contraction() && growth < kMinGrowth ? 1 : kTolerableLoss;

@@ -98,8 +98,8 @@ struct Contract {
   // at its place.
   std::vector<Index> conditions;
   std::optional<Index> cutoff;  // As in a Reduce.
-  std::optional<size_t>
-      keys;  // Which operand they are, if it gives the scores of a long attention.
+  // Which operand they are, if it gives the scores of an attention that is long or has a cutoff.
+  std::optional<size_t> keys;
 };
 
 struct Node {

@@ -138,6 +138,10 @@ void MarkMaskedTerms(Graph& graph) {
     const std::optional<Masked> masked = Match(graph, attention);
     if (!masked) continue;
     std::get<Contract>(graph.nodes[attention.values.product].kind).cutoff = masked->in_terms;
+    // Its tasks must have a few queries each, to stop at different keys.
+    if (const std::optional<Factor>& keys = attention.keys) {
+      std::get<Contract>(graph.nodes[keys->product].kind).keys = keys->position;
+    }
     by_product.emplace(attention.values.product, *masked);
     by_reduced.emplace(attention.scores, *masked);
     by_reduced.emplace(attention.exponentials, *masked);

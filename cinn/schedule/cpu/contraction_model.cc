@@ -27,6 +27,8 @@ constexpr double kSharedCoreCycles = 0.25;
 constexpr double kUnhiddenShare = 0.08;
 // The same, for vectors that are fetched a block ahead.
 constexpr double kUnhiddenShareOfStreams = 0.25;
+constexpr double kSlowdownOfMemory = 2;
+constexpr double kShareThatHidesMemory = 0.25;
 constexpr double kRunStartCycles = 24;
 constexpr int64_t kL1WayBytes = 4096;
 constexpr int kUsableL1Ways = 7;
@@ -337,7 +339,16 @@ class Option {
     // No prefetcher follows a few columns down a panel, or a window from channel to channel.
     const bool is_strided = scalars_.is_constant && DepthPitchBytes(scalars_) > kCacheLineBytes;
     const bool is_window = contraction_.reduced.size() > 1;
-    return loss + (is_strided || is_window ? 1 : kUnhiddenShare) * fetching;
+    const double unhidden = (is_strided || is_window ? 1 : kUnhiddenShare) * fetching;
+    return loss + std::max(unhidden, WaitingForMemory(fetching, arithmetic));
+  }
+
+  // A matrix that other tasks have read comes from memory again if it is this large, as the keys
+  // of a long attention are. Only many columns hide that.
+  double WaitingForMemory(double fetching, double arithmetic) const {
+    const int64_t matrix_bytes = scalars_.source_bytes / NumPoints(contraction_.batch);
+    if (matrix_bytes < cpu_.last_level_bytes / 4) return 0;
+    return kSlowdownOfMemory * fetching - kShareThatHidesMemory * arithmetic;
   }
 
   // Whether the sums could be written out through transpositions.

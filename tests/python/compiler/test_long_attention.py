@@ -57,3 +57,14 @@ def test_workspace_is_linear_in_the_length(name, length, attend):
     x, w = np.zeros([length, WIDTH], np.float32), np.zeros([WIDTH, WIDTH], np.float32)
     most = x.nbytes if name == "shared_keys" else 6 * x.nbytes + 3 * w.nbytes
     assert compile_program(layer(attend, name), x, w).workspace_bytes <= most
+
+
+@pytest.mark.host_only
+@each_mask
+@pytest.mark.parametrize(
+    "sizes", [(16, 256, 4096, 64), (16, 1024, 8192, 128), (1, 2048, 65536, 64)], ids=str
+)
+def test_no_scores_are_stored_for_many_more_keys_than_queries(sizes, attend):
+    heads, queries, keys, features = sizes
+    q, k = (np.zeros([heads, length, features], np.float32) for length in (queries, keys))
+    assert compile_program(attend, q, k, k).workspace_bytes <= q.nbytes

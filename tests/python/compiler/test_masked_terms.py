@@ -62,6 +62,12 @@ def test_both_products_and_the_softmax_stop(name):
     assert loops_that_stop(program, *operands(4, 1024, 1024, 64)) == (4 if stops else 0)
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("queries", [128, 255])
+def test_fewer_queries_stop_too(queries):
+    assert loops_that_stop(CAUSAL, *operands(16, queries, 256, 64)) == 4
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
     "sizes",
