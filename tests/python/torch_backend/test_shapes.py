@@ -28,9 +28,12 @@ def test_joining_padding_and_repeating():
     check(function, weight(3, 4), weight(3, 2))
 
 
-@pytest.mark.parametrize("widths", [(1, 1, 1, 1), (6, 0, 0, 4), (-2, 3, 4, -1), (0, 0), (-1, -2)])
-def test_reflection(widths):
-    check(lambda x: F.pad(x, widths, mode="reflect"), normal(2, 5, 7))
+@pytest.mark.parametrize("mode", ["reflect", "replicate"])
+@pytest.mark.parametrize(
+    "widths", [(1, 1, 1, 1), (6, 0, 0, 4), (-2, 3, 4, -1), (0, 0), (-1, -2), (-8, 6), (6, -9)]
+)
+def test_padding_with_the_borders(widths, mode):
+    check(lambda x: F.pad(x, widths, mode=mode), weight(2, 5, 7))
 
 
 def test_assignment_to_parts():

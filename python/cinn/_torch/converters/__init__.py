@@ -13,6 +13,7 @@ from cinn._torch.converters import (
     indexing,
     losses,
     normalization,
+    padding,
     pooling,
     products,
     random,
@@ -26,7 +27,7 @@ from cinn.frontend import Variable
 
 _FAMILIES = (
     *(activations, assembly, attention, convolution, creation, elementwise, indexing, losses),
-    *(normalization, pooling, products, random, reductions, views),
+    *(normalization, padding, pooling, products, random, reductions, views),
 )
 CONVERTERS = {op: converter for family in _FAMILIES for op, converter in family.TABLE.items()}
 

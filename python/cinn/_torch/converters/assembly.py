@@ -1,11 +1,11 @@
-"""Ops that join, pad, repeat and overwrite tensors."""
+"""Ops that join, repeat and overwrite tensors."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from cinn._torch.converters.table import Results, Table, aten
 from cinn._torch.converters.views import slice_bounds
-from cinn._torch.recorder import Number, Recorder, rank, size
+from cinn._torch.recorder import Recorder, rank, size
 from cinn.frontend import Variable
 
 TABLE = Table()
@@ -15,38 +15,6 @@ TABLE = Table()
 def cat(r: Recorder, out: Results, parts: Sequence[Variable], axis: int) -> Variable:
     # An empty part may have another rank.
     return r.b.concat([r.cast(part, out.dtype) for part in parts if size(part)], axis)
-
-
-def _pairs(x: Variable, widths: Sequence[int]) -> list[tuple[int, int]]:
-    """One for each axis. `widths` are pairs from the last axis back, and a negative one crops."""
-    given = list(zip(widths[::2], widths[1::2], strict=True))
-    return [(0, 0)] * (rank(x) - len(given)) + given[::-1]
-
-
-def _crop(r: Recorder, out: Results, x: Variable, pairs: Sequence[tuple[int, int]]) -> Variable:
-    for axis, (before, _) in enumerate(pairs):
-        x = r.narrow(x, axis, max(-before, 0), out.shape[axis])
-    return x
-
-
-@TABLE.converts(aten.constant_pad_nd.default)
-def pad(r: Recorder, out: Results, x: Variable, widths: Sequence[int], value: Number) -> Variable:
-    pairs = _pairs(x, widths)
-    r.cast(value, out.dtype)  # Refuses a value that the dtype cannot hold.
-    return _crop(r, out, r.b.pad(x, [max(n, 0) for pair in pairs for n in pair], value), pairs)
-
-
-@TABLE.converts(aten.reflection_pad1d.default, aten.reflection_pad2d.default)
-def reflect(r: Recorder, out: Results, x: Variable, widths: Sequence[int]) -> Variable:
-    pairs = _pairs(x, widths)
-    for axis, (before, after) in enumerate(pairs):
-        parts = [x]
-        if before > 0:
-            parts.insert(0, r.b.reverse(r.narrow(x, axis, 1, before), [axis]))
-        if after > 0:
-            parts.append(r.b.reverse(r.narrow(x, axis, x.shape()[axis] - 1 - after, after), [axis]))
-        x = r.b.concat(parts, axis) if len(parts) > 1 else x
-    return _crop(r, out, x, pairs)
 
 
 @TABLE.converts(aten.repeat.default)
