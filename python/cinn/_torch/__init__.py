@@ -16,6 +16,7 @@ from torch.fx import GraphModule
 from cinn._torch.compiled_graph import CompiledGraph, lacking_ops
 from cinn._torch.decompositions import DECOMPOSITIONS
 from cinn._torch.plain_trace import trace_if_plain
+from cinn._torch.saved_images import save_contiguously
 
 
 def backend(module: GraphModule, inputs: Sequence[Any], **_options: Any) -> Any:
@@ -41,6 +42,7 @@ class _Compiler:
 
     def partition(self, *arguments: Any, **options: Any) -> tuple[GraphModule, GraphModule]:
         forward, self._backward = min_cut_rematerialization_partition(*arguments, **options)
+        save_contiguously(forward, self._backward, options["num_fwd_outputs"])
         return forward, self._backward
 
     def compile(self, module: GraphModule, _inputs: Sequence[Any]) -> CompiledGraph:

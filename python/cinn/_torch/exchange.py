@@ -28,6 +28,8 @@ class Input:
             self.variable = recorder.b.create_input(layout.dtype, [layout.span], "")
             self.value = _view_memory(recorder, self.variable, layout)
             self.prepare = partial(_spanned_memory, layout, layout.span)
+            if len(layout.shape) == 4 and layout.stored_axes[-1:] == [1]:
+                recorder.channels_last_inputs.append(self.value)
 
 
 def _view_memory(recorder: Recorder, memory: Variable, layout: Layout) -> Variable:

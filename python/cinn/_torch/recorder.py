@@ -36,6 +36,7 @@ class Recorder:
     def __init__(self) -> None:
         self.b = NetBuilder("torch")
         self.is_random = False
+        self.channels_last_inputs: list[Variable] = []
 
     def full(self, shape: Sequence[int], value: Number, dtype: str) -> Variable:
         if not isinstance(value, Number):

@@ -45,6 +45,43 @@ def test_channels_last_goes_in_and_comes_out():
     check(function, x, weight(4, 3, 3, 3))
 
 
+def channels_last(*shape):
+    return normal(*shape).contiguous(memory_format=torch.channels_last).requires_grad_()
+
+
+@pytest.mark.parametrize("convolve", [F.conv2d, F.conv_transpose2d])
+@pytest.mark.parametrize("filters", [1, 2])
+def test_depthwise_convolution_with_channels_last(convolve, filters):
+    shape = (11 * filters, 1) if convolve is F.conv2d else (11, filters)
+
+    def function(x, w):
+        return convolve(x, w, stride=(2, 1), padding=(1, 2), groups=11)
+
+    check(function, channels_last(2, 11, 9, 6), weight(*shape, 3, 5))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_channels_last_images_are_saved_contiguous(dynamic):
+    def function(x, w):
+        return F.conv2d(F.conv2d(x, w, padding=1).tanh(), w).sum([2, 3])
+
+    x, w, saved = channels_last(2, 3, 6, 5), weight(3, 3, 3, 3), []
+    through = compiled(function, dynamic=dynamic)
+    check(function, x, w, through=through)
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
+        through(x, w)
+    computed = [t for t in saved if t.shape == x.shape and t.data_ptr() != x.data_ptr()]
+    assert [t.is_contiguous() for t in computed] == [True]
+
+
+def test_eager_op_reads_a_saved_image():
+    def function(x, w):
+        return torch.special.i0(F.conv2d(x, w)) * 2
+
+    with pytest.warns(UserWarning, match="special_i1"):
+        check(function, channels_last(2, 3, 6, 5), weight(4, 3, 3, 3))
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 def test_result_that_needs_a_gradient_can_be_changed_in_place(dtype):
     x = weight(3, 4, dtype=dtype)

@@ -11,6 +11,9 @@ from cinn.frontend import Variable
 
 TABLE = Table()
 
+# Fewer channels would not fill a vector.
+_MIN_CHANNELS_LAST = 8
+
 
 def _as_images(shape: Sequence[int]) -> list[int]:
     """A sequence is an image of one row."""
@@ -34,17 +37,29 @@ class _Convolution:
             return [entries[0] if len(shape) == 4 else for_rows, entries[-1]]
 
         r = self.r
+        is_nhwc = self._keeps_channels_last(kind, first, second, shape)
+        order = [0, 2, 3, 1] if is_nhwc else [0, 1, 2, 3]
         result = r.b.conv(
-            r.reshape(r.widen(first), _as_images(first.shape())),
-            r.reshape(r.widen(second), _as_images(second.shape())),
+            r.transpose(r.reshape(r.widen(first), _as_images(first.shape())), order),
+            r.transpose(r.reshape(r.widen(second), _as_images(second.shape())), order),
             pair(self.strides, 1),
             pair(self.paddings, 0),
             pair(self.dilations, 1),
             self.groups,
             kind,
-            output_shape=[] if kind == "forward" else _as_images(shape),
+            data_format="NHWC" if is_nhwc else "NCHW",
+            output_shape=[] if kind == "forward" else [_as_images(shape)[i] for i in order],
         )
-        return r.reshape(result, shape)
+        return r.reshape(r.transpose(result, [*map(order.index, range(4))]), shape)
+
+    def _keeps_channels_last(
+        self, kind: str, first: Variable, second: Variable, shape: Shape
+    ) -> bool:
+        """A depthwise convolution does too little work to repay transposing its images."""
+        images = second if kind == "backward_data" else first
+        channels = {images.shape()[1], shape[0 if kind == "backward_filter" else 1]}
+        is_depthwise = channels == {self.groups} and self.groups >= _MIN_CHANNELS_LAST
+        return is_depthwise and any(images is each for each in self.r.channels_last_inputs)
 
 
 @TABLE.converts(aten.convolution.default)
