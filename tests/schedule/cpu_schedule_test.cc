@@ -131,6 +131,20 @@ TEST_F(ScheduleTest, BytesAreNotStoredThroughMasksWithHoles) {
   ExpectEachElementStoredOnce(schedule);
 }
 
+class ShortRowsTest : public ScheduleTest, public testing::WithParamInterface<int64_t> {};
+
+TEST_P(ShortRowsTest, NoStoreIsMasked) {
+  const Shape shape = {20001, GetParam()};
+  const Value x = Value::Apply(kExp, {Input(shape)});
+  const Value sums = b_.View(b_.Reduce(kAdd, x, {1}), shape, {prim::AxisVariables(shape)[0]});
+  const Schedule schedule = SchedulesOf(x / sums).front();
+
+  EXPECT_THAT(Cat(lower::LowerKernel(schedule, kCpu)),
+              Not(testing::ContainsRegex("\\] = [^\n]*where mask")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Lengths, ShortRowsTest, testing::Values(2, 3, 5, 10));
+
 TEST_F(ScheduleTest, ReversedShortRowsAreReadInWholeVectors) {
   const Shape shape = {20000, 19};
   const std::vector<Index> axes = prim::AxisVariables(shape);

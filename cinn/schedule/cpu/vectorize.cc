@@ -28,6 +28,7 @@ constexpr double kIterationCost = 1;
 constexpr double kLoopCost = 3;
 
 constexpr double kCheckCost = 6;
+constexpr double kSlowMaskCost = 12;
 
 // Bounds the code of a loop body that is unrolled so that its shuffles become constant.
 constexpr int kMaxUnrolledCost = 256;
@@ -164,7 +165,8 @@ class Option {
     // A store to a window needs a mask to spare the elements between the lanes.
     const bool can_use_windows = pattern && (!is_store || SizeOf(dtype) >= cpu_.min_masked_bytes);
     if (const auto windows = can_use_windows ? pattern->Windows(lanes_) : std::nullopt) {
-      return (weight + 1.5) * static_cast<double>(windows->size());
+      const double masking = is_store && !cpu_.has_fast_masked_stores() ? kSlowMaskCost : 0;
+      return (weight + 1.5 + masking) * static_cast<double>(windows->size());
     }
     is_scattered_ = true;
     return active * (weight + 1 + (pattern ? 0 : divisions));
