@@ -140,10 +140,21 @@ TEST_P(ShortRowsTest, NoStoreIsMasked) {
   const Schedule schedule = SchedulesOf(x / sums).front();
 
   EXPECT_THAT(Cat(lower::LowerKernel(schedule, kCpu)),
-              Not(testing::ContainsRegex("\\] = [^\n]*where mask")));
+              Not(testing::ContainsRegex("where [^\n]* = ")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Lengths, ShortRowsTest, testing::Values(2, 3, 5, 10));
+
+class FewColumnsTest : public ShortRowsTest {};
+
+TEST_P(FewColumnsTest, AreTransposedInOnePassOverMemory) {
+  const Schedule schedule = SchedulesOf(Transposed(GetParam(), 60001)).front();
+
+  EXPECT_EQ(schedule.stages[0].pattern, Pattern::kTranspose);
+  ExpectEachElementStoredOnce(schedule);
+}
+
+INSTANTIATE_TEST_SUITE_P(Columns, FewColumnsTest, testing::Values(7, 9, 17));
 
 TEST_F(ScheduleTest, ReversedShortRowsAreReadInWholeVectors) {
   const Shape shape = {20000, 19};

@@ -121,21 +121,6 @@ ir::Value LoadWindows(ir::Builder& builder, int buffer, const LanePattern& patte
   return *gathered;
 }
 
-void StoreWindow(ir::Builder& builder, int buffer, const LanePattern& pattern, int64_t start,
-                 ir::Value value) {
-  const int lanes = value.type().lanes;
-  const std::vector<int> positions = PositionsIn(pattern, start, lanes);
-  std::vector<int> picks(lanes, -1);
-  ir::LaneMask mask = 0;
-  for (int lane = 0; lane < lanes; ++lane) {
-    if (positions[lane] < 0) continue;
-    picks[positions[lane]] = lane;
-    mask |= ir::LaneMask{1} << positions[lane];
-  }
-  builder.Store(Consecutive(buffer, pattern.base + start, lanes, mask),
-                builder.Shuffle(value, value, std::move(picks)));
-}
-
 // Stores the first `count` lanes as narrower vectors.
 void StoreUnmasked(ir::Builder& builder, int buffer, const Index& start, ir::Value value,
                    int count) {
@@ -147,6 +132,32 @@ void StoreUnmasked(ir::Builder& builder, int buffer, const Index& start, ir::Val
                   builder.Shuffle(value, value, std::move(picks)));
     first += width;
   }
+}
+
+void StoreUnderMask(ir::Builder& builder, int buffer, const Index& start, ir::Value value,
+                    ir::LaneMask mask, const CpuInfo& cpu) {
+  const int lanes = value.type().lanes;
+  const int count = std::popcount(mask);
+  if (cpu.has_fast_masked_stores() || count == lanes || mask != ir::FirstLanes(count)) {
+    builder.Store(Consecutive(buffer, start, lanes, mask), value);
+  } else {
+    StoreUnmasked(builder, buffer, start, value, count);
+  }
+}
+
+void StoreWindow(ir::Builder& builder, int buffer, const LanePattern& pattern, int64_t start,
+                 ir::Value value, const CpuInfo& cpu) {
+  const int lanes = value.type().lanes;
+  const std::vector<int> positions = PositionsIn(pattern, start, lanes);
+  std::vector<int> picks(lanes, -1);
+  ir::LaneMask mask = 0;
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (positions[lane] < 0) continue;
+    picks[positions[lane]] = lane;
+    mask |= ir::LaneMask{1} << positions[lane];
+  }
+  value = builder.Shuffle(value, value, std::move(picks));
+  StoreUnderMask(builder, buffer, pattern.base + start, value, mask, cpu);
 }
 
 }  // namespace
@@ -181,14 +192,15 @@ void Store(ir::Builder& builder, const fusion::Access& access, const Point& poin
   value = builder.Splat(value, lanes);
   const auto pattern = schedule::FindLanePattern(offset, ir::kLane, point.active);
   const bool is_contiguous = pattern && pattern->is_contiguous();
-  if (is_contiguous && point.active < lanes && !cpu.has_fast_masked_stores()) {
-    StoreUnmasked(builder, access.buffer, pattern->base, value, point.active);
+  if (is_contiguous && point.active < lanes) {
+    StoreUnderMask(builder, access.buffer, pattern->base, value, mask, cpu);
   } else if (is_contiguous) {
-    const bool streams = may_stream && point.active == lanes && pattern->base.IsMultipleOf(lanes) &&
+    const bool streams = may_stream && pattern->base.IsMultipleOf(lanes) &&
                          lanes * SizeOf(value.type().dtype) >= kMinStreamedBytes;
     builder.Store(Consecutive(access.buffer, pattern->base, lanes, mask), value, streams);
   } else if (const auto starts = pattern ? pattern->Windows(lanes) : std::nullopt) {
-    for (const int64_t start : *starts) StoreWindow(builder, access.buffer, *pattern, start, value);
+    for (const int64_t start : *starts)
+      StoreWindow(builder, access.buffer, *pattern, start, value, cpu);
   } else {
     builder.Store({access.buffer, offset, mask}, value);
   }

@@ -42,6 +42,23 @@ double SlowdownFromRuns(const ClosedKernel& kernel, const Stage& stage, const Ty
   return 1 + kRunStartBytes / static_cast<double>(bytes);
 }
 
+// Memory moves whole lines, so a task that skips elements moves those too. That costs nothing if
+// the next task needs them, and finds them in the cache.
+double SlowdownFromGaps(const ClosedKernel& kernel, const Stage& stage, const TypedAccess& access,
+                        const CpuInfo& cpu) {
+  const std::vector<Axis> loops = stage.loops();
+  const int64_t run = RunLength(access, loops);
+  std::vector<Axis> in_run;
+  std::ranges::copy_if(loops, std::back_inserter(in_run), [&](const Axis& axis) {
+    return std::abs(access.offset.Stride(axis.id)) < run;
+  });
+  const double spread = Real(run) / Real(PointsTouched(access.offset, in_run));
+  if (access.is_gathered || spread <= 1) return 1;
+  const int64_t next = kernel.outer.empty() ? run : access.offset.Stride(kernel.outer.back().id);
+  const double bytes = Real(PointsTouched(access.offset, loops) * SizeOf(access.dtype)) * spread;
+  return Real(std::abs(next)) < spread && bytes <= Real(cpu.l2_bytes / 2) ? 1 : spread;
+}
+
 // The sum over the buffers of the most that any one access to it yields.
 template <typename Measure>
 double SumOfMaxima(const ClosedKernel& kernel, Measure measure) {
@@ -76,8 +93,10 @@ Traffic MeasureTraffic(const ClosedKernel& kernel, const CpuInfo& cpu) {
   };
   const auto cycles_of = [&](const Stage& stage, const TypedAccess& access) {
     const double bytes = bytes_of(stage, access);
-    const bool is_cached = bytes <= static_cast<double>(cpu.l1_bytes);
-    return bytes / kBytesPerCycle * (is_cached ? 1 : SlowdownFromRuns(kernel, stage, access));
+    if (bytes <= static_cast<double>(cpu.l1_bytes)) return bytes / kBytesPerCycle;
+    return bytes / kBytesPerCycle *
+           std::max(SlowdownFromRuns(kernel, stage, access),
+                    SlowdownFromGaps(kernel, stage, access, cpu));
   };
   Traffic traffic{.bytes = SumOfMaxima(kernel, bytes_of), .cycles = SumOfMaxima(kernel, cycles_of)};
   traffic.has_short_runs = traffic.cycles > 1.5 * traffic.bytes / kBytesPerCycle;
