@@ -42,8 +42,9 @@ double SlowdownFromRuns(const ClosedKernel& kernel, const Stage& stage, const Ty
   return 1 + kRunStartBytes / static_cast<double>(bytes);
 }
 
-// Memory moves whole lines, so a task that skips elements moves those too. That costs nothing if
-// the next task needs them, and finds them in the cache.
+// Memory moves whole lines, so a task that skips elements moves those too. A load loses nothing
+// if the next task needs them, and finds them in the cache. That task may run on another core,
+// though, which would take the lines away from a store.
 double SlowdownFromGaps(const ClosedKernel& kernel, const Stage& stage, const TypedAccess& access,
                         const CpuInfo& cpu) {
   const std::vector<Axis> loops = stage.loops();
@@ -56,7 +57,8 @@ double SlowdownFromGaps(const ClosedKernel& kernel, const Stage& stage, const Ty
   if (access.is_gathered || spread <= 1) return 1;
   const int64_t next = kernel.outer.empty() ? run : access.offset.Stride(kernel.outer.back().id);
   const double bytes = Real(PointsTouched(access.offset, loops) * SizeOf(access.dtype)) * spread;
-  return Real(std::abs(next)) < spread && bytes <= Real(cpu.l2_bytes / 2) ? 1 : spread;
+  const bool is_reused = Real(std::abs(next)) < spread && bytes <= Real(cpu.l2_bytes / 2);
+  return is_reused && !access.is_store ? 1 : spread;
 }
 
 // The sum over the buffers of the most that any one access to it yields.

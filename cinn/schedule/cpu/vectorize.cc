@@ -81,7 +81,6 @@ class Option {
       : stage_(stage), axis_(axis), lanes_(lanes), period_(period), cpu_(cpu) {}
 
   VectorizedStage Evaluate() {
-    if (stage_.is_filter && fusion::FindAxis(stage_.inner, axis_.id) != nullptr) return AsFilter();
     const double steps = static_cast<double>(CeilDiv(axis_.extent, lanes_));
     const int64_t sweeps = fusion::NumPoints(stage_.loops()) / axis_.extent;
     double instructions = static_cast<double>(sweeps) * (steps * StepCost() + kLoopCost);
@@ -91,8 +90,8 @@ class Option {
     return {schedule, instructions, is_scattered_};
   }
 
- private:
-  VectorizedStage AsFilter() {
+  // Along an inner axis of a filter.
+  VectorizedStage EvaluateTiles() {
     const auto cost_of = [&](int value) {
       const Stage cone = fusion::ConeOf(stage_, value);
       Option factor(cone, axis_, lanes_, 1, cpu_);
@@ -109,6 +108,7 @@ class Option {
     return {schedule, sums + vectors * store, is_scattered_};
   }
 
+ private:
   double StepCost() {
     double cost = kIterationCost;
     const std::vector<bool> varies = stage_.VaryingValues(axis_.id);
@@ -190,7 +190,11 @@ class Search {
       if (MustGoOneByOne(axis)) continue;
       const auto lanes = std::min<uint64_t>(NativeLanes(stage_, {axis.id}, cpu_),
                                             std::bit_ceil<uint64_t>(axis.extent));
-      Consider(Option(stage_, axis, static_cast<int>(lanes), 1, cpu_).Evaluate());
+      Option option(stage_, axis, static_cast<int>(lanes), 1, cpu_);
+      Consider(option.Evaluate());
+      if (stage_.is_filter && fusion::FindAxis(stage_.inner, axis.id) != nullptr) {
+        Consider(option.EvaluateTiles());
+      }
     }
     VectorizedStage scalar = Option(stage_, loops.back(), 1, 1, cpu_).Evaluate();
     scalar.is_scattered = true;
