@@ -94,6 +94,7 @@ HostCpu DetectHostCpu() {
     }
   }
   cpu.info.min_masked_bytes = MinMaskedBytes(cpu.info.vector_bytes);
+  cpu.info.has_fast_masked_stores = cpu.info.vector_bytes == 64;
   cpu.info.has_scale_by_power_of_two = cpu.info.vector_bytes == 64;
   cpu.info.vector_registers = kIsAArch64 || cpu.info.vector_bytes == 64 ? 32 : 16;
   cpu.info.has_mul_add = kIsAArch64 || cpu.info.vector_bytes >= 32;

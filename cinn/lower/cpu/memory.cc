@@ -138,7 +138,7 @@ void StoreUnderMask(ir::Builder& builder, int buffer, const Index& start, ir::Va
                     ir::LaneMask mask, const CpuInfo& cpu) {
   const int lanes = value.type().lanes;
   const int count = std::popcount(mask);
-  if (cpu.has_fast_masked_stores() || count == lanes || mask != ir::FirstLanes(count)) {
+  if (cpu.has_fast_masked_stores || count == lanes || mask != ir::FirstLanes(count)) {
     builder.Store(Consecutive(buffer, start, lanes, mask), value);
   } else {
     StoreUnmasked(builder, buffer, start, value, count);

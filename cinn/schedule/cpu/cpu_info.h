@@ -14,14 +14,14 @@ struct CpuInfo {
   int64_t last_level_bytes = int64_t{32} << 20;
   // Narrower elements have no masked load or store, and are then moved one at a time.
   int min_masked_bytes = 1;
+  // With AVX2, an AMD core takes a dozen cycles for one, and later loads wait for it.
+  bool has_fast_masked_stores = false;
   bool has_fast_streaming_stores = true;
   bool has_mul_add = false;
   bool has_scale_by_power_of_two = false;
 
   // As with SSE and AVX2, where a tile of sums takes nearly all of them.
   bool has_few_registers() const { return vector_registers <= 16; }
-  // With AVX2, an AMD core takes a dozen cycles for one, and later loads wait for it.
-  bool has_fast_masked_stores() const { return min_masked_bytes == 1; }
 };
 
 inline constexpr int kCacheLineBytes = 64;

@@ -253,8 +253,11 @@ Schedule ScheduleKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
   return std::move(best.schedule);
 }
 
-fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& cpu) {
+fusion::Estimate EstimateKernel(const ClosedKernel& kernel, const CpuInfo& actual_cpu) {
   if (kernel.work() <= kNegligibleWork) return {};
+  // What passes between the stages is still in memory's order. As a tile, it will need no masks.
+  CpuInfo cpu = actual_cpu;
+  cpu.has_fast_masked_stores = true;
   if (kernel.has_contraction()) return EstimateContractions(kernel, cpu);
   Candidate best = LeastWork(kernel, cpu);
   const auto split = SplitFor(kernel, best);

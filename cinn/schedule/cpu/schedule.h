@@ -65,7 +65,7 @@ struct Schedule {
 Schedule ScheduleKernel(const fusion::ClosedKernel& kernel, const CpuInfo& cpu);
 
 // The time that the kernel would take on a typical number of cores, split if need be.
-fusion::Estimate EstimateKernel(const fusion::ClosedKernel& kernel, const CpuInfo& cpu);
+fusion::Estimate EstimateKernel(const fusion::ClosedKernel& kernel, const CpuInfo& actual_cpu);
 
 // How to cut a reduction that has too few results to keep the threads busy.
 std::optional<fusion::Split> ChooseSplit(const fusion::ClosedKernel& kernel, const CpuInfo& cpu);

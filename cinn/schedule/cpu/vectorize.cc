@@ -165,7 +165,7 @@ class Option {
     // A store to a window needs a mask to spare the elements between the lanes.
     const bool can_use_windows = pattern && (!is_store || SizeOf(dtype) >= cpu_.min_masked_bytes);
     if (const auto windows = can_use_windows ? pattern->Windows(lanes_) : std::nullopt) {
-      const double masking = is_store && !cpu_.has_fast_masked_stores() ? kSlowMaskCost : 0;
+      const double masking = is_store && !cpu_.has_fast_masked_stores ? kSlowMaskCost : 0;
       return (weight + 1.5 + masking) * static_cast<double>(windows->size());
     }
     is_scattered_ = true;
