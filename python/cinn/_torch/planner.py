@@ -42,7 +42,7 @@ class Planner:
         self._views: set[Node] = set()
         self._layouts: dict[Node, Layout] = {}
         self._read_as_storage = {
-            _storage_owner(node.args[0]) for node in graph.nodes if node.target in _STORAGE_READERS
+            storage_owner(node.args[0]) for node in graph.nodes if node.target in _STORAGE_READERS
         }
         for node in graph.nodes:
             self._place(node)
@@ -197,7 +197,7 @@ def _is_view(node: Node) -> bool:
     return node.target in VIEWS or getattr(node.target, "is_view", False)
 
 
-def _storage_owner(node: Node) -> Node:
+def storage_owner(node: Node) -> Node:
     while _is_view(node) or (node.target is operator.getitem and _is_view(node.args[0])):
         node = node.args[0]
     return node

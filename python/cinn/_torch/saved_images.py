@@ -1,17 +1,21 @@
 """Saves images for the backward pass in the order in which cinn computes them.
 
-A program keeps its images contiguous, whatever strides PyTorch traces. In a channels-last model,
-every saved one would be transposed on its way out of the forward graph and into the backward one.
+Convolutions keep their images contiguous, whatever strides PyTorch traces. In a channels-last
+model, every saved one would be transposed on its way out of the forward graph and into the backward
+one.
 """
 
 import operator
 
 import torch
 from torch._prims_common import make_channels_last_2d_strides_for
-from torch.fx import GraphModule, Node
+from torch.fx import Graph, GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from cinn._torch.converters import CONVERTERS, VIEWS
+from cinn._torch.planner import storage_owner
+
+aten = torch.ops.aten
 
 
 def save_contiguously(forward: GraphModule, backward: GraphModule, num_results: int) -> None:
@@ -21,12 +25,17 @@ def save_contiguously(forward: GraphModule, backward: GraphModule, num_results: 
     assert isinstance(returned, list | tuple)
     results, saved = list(returned[:num_results]), list(returned[num_results:])
     placeholders = {node.name: node for node in backward.graph.find_nodes(op="placeholder")}
+    # These leave the program with their traced strides anyway.
+    shown = {
+        storage_owner(x) for x in returned if isinstance(x, Node) and x is not storage_owner(x)
+    }
+    candidates = _after_convolutions(forward.graph) - shown - set(results)
     for position, node in enumerate(saved):
-        if not isinstance(node, Node) or node in results or node.name not in placeholders:
+        if node not in candidates or node.name not in placeholders:
             continue
         if not _is_computed_in_cinn(node) or not _has_channels_last(node):
             continue
-        # A clone costs nothing in the program of its neighbour.
+        # Each clone joins the program of its neighbour, where it needs no pass of its own.
         with forward.graph.inserting_after(node):
             saved[position] = copy = _clone(node, torch.contiguous_format)
         placeholder = placeholders[node.name]
@@ -37,6 +46,14 @@ def save_contiguously(forward: GraphModule, backward: GraphModule, num_results: 
     output.args = (tuple(results + saved),)
     forward.recompile()
     backward.recompile()
+
+
+def _after_convolutions(graph: Graph) -> set[Node]:
+    found: set[Node] = set()
+    for node in graph.nodes:
+        if node.target is aten.convolution.default or not found.isdisjoint(node.all_input_nodes):
+            found.add(node)
+    return found
 
 
 def _is_computed_in_cinn(node: Node) -> bool:
@@ -54,6 +71,6 @@ def _has_channels_last(node: Node) -> bool:
 
 def _clone(node: Node, layout: torch.memory_format) -> Node:
     options = {"memory_format": layout}
-    copy = node.graph.call_function(torch.ops.aten.clone.default, (node,), options)
+    copy = node.graph.call_function(aten.clone.default, (node,), options)
     copy.meta["val"] = node.meta["val"].clone(**options)
     return copy

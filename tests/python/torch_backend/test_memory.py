@@ -60,18 +60,29 @@ def test_depthwise_convolution_with_channels_last(convolve, filters):
     check(function, channels_last(2, 11, 9, 6), weight(*shape, 3, 5))
 
 
+def saved_images(through, *inputs):
+    """Those of the first input's shape, apart from the inputs."""
+    saved, given = [], {x.data_ptr() for x in inputs}
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
+        through(*inputs)
+    return [t for t in saved if t.shape == inputs[0].shape and t.data_ptr() not in given]
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_channels_last_images_are_saved_contiguous(dynamic):
     def function(x, w):
         return F.conv2d(F.conv2d(x, w, padding=1).tanh(), w).sum([2, 3])
 
-    x, w, saved = channels_last(2, 3, 6, 5), weight(3, 3, 3, 3), []
+    x, w = channels_last(2, 3, 6, 5), weight(3, 3, 3, 3)
     through = compiled(function, dynamic=dynamic)
     check(function, x, w, through=through)
-    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
-        through(x, w)
-    computed = [t for t in saved if t.shape == x.shape and t.data_ptr() != x.data_ptr()]
-    assert [t.is_contiguous() for t in computed] == [True]
+    assert [t.is_contiguous() for t in saved_images(through, x, w)] == [True]
+
+
+def test_images_keep_their_order_without_a_convolution():
+    x, y = (channels_last(2, 3, 6, 5) for _ in range(2))
+    images = saved_images(compiled(lambda x, y: (x * y).exp().tanh() * x), x, y)
+    assert {t.stride() for t in images} == {x.stride()}
 
 
 def test_eager_op_reads_a_saved_image():

@@ -36,6 +36,11 @@ def test_padding_with_the_borders(widths, mode):
     check(lambda x: F.pad(x, widths, mode=mode), weight(2, 5, 7))
 
 
+@pytest.mark.parametrize("mode", ["reflect", "replicate"])
+def test_padding_volumes_with_the_borders(mode):
+    check(lambda x: F.pad(x, (1, 2, 0, 3, 2, -1), mode=mode), weight(2, 3, 4, 5))
+
+
 def test_assignment_to_parts():
     def function(x, y):
         x = x.clone()
