@@ -63,7 +63,7 @@ bool GathersFrom(const Kernel& reader, const Kernel& writer) {
   });
 }
 
-bool IsLongAttention(const Kernel& kernel) { return kernel.stages.front().keys.has_value(); }
+bool StartsWithScores(const Kernel& kernel) { return kernel.stages.front().keys.has_value(); }
 
 // Whether the queries of a long attention are no longer independent. Each task would then hold the
 // scores of a whole head, and could leave out no masked keys.
@@ -209,7 +209,7 @@ class Grouper {
     if (!first.has_contraction()) return kTolerableLoss;
     const int64_t growth = Growth(first, shared);
     const bool is_temporary = graph_.buffers[shared].role == Buffer::Role::kTemporary;
-    if (is_temporary && growth >= kMinGrowth && IsLongAttention(first)) return kAnyLoss;
+    if (is_temporary && growth >= kMinGrowth && StartsWithScores(first)) return kAnyLoss;
     if (is_temporary && growth >= kVastGrowth) return kTolerableLossToSaveMemory;
     // Along a chain of products, the losses would add up.
     return second.has_contraction() && growth < kMinGrowth ? 1 : kTolerableLoss;

@@ -1,8 +1,10 @@
 #include "cinn/schedule/cpu/cache_hints.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cinn/common/arithmetic.h"
+#include "cinn/schedule/cpu/contraction_copies.h"
 #include "cinn/schedule/cpu/machine_model.h"
 
 namespace cinn::schedule {
@@ -107,6 +109,30 @@ void FetchAhead(Schedule& schedule, const Stream& stream) {
   }
 }
 
+// A filter's registers hold parts of many lines, which would each go to memory twice. So it fills a
+// tile, and a copy streams that in order.
+void StreamFilterThroughTile(Schedule& schedule, size_t position, const CpuInfo& cpu) {
+  ClosedKernel& kernel = schedule.kernel;
+  Stage& filter = kernel.stages[position];
+  fusion::Result& result = filter.results.front();
+  if (!schedule.is_streamed[result.destination.buffer]) return;
+  const fusion::KernelBuffer tile{fusion::KernelBuffer::Role::kTile, result.dtype,
+                                  NumPoints(filter.inner)};
+  if (BytesOf(tile) > cpu.l2_bytes / 2) {
+    schedule.is_streamed[result.destination.buffer] = false;
+    return;
+  }
+  const fusion::Access sums{static_cast<fusion::BufferId>(kernel.buffers.size()),
+                            fusion::PointNumber(filter.inner)};
+  kernel.buffers.push_back(tile);
+  schedule.is_streamed.push_back(false);
+  const Copy copy = MakeCopy(kernel, {.values = {{sums, tile.dtype}}}, filter.inner,
+                             std::exchange(result.destination, sums), cpu);
+  const auto next = static_cast<ptrdiff_t>(position + 1);
+  kernel.stages.insert(kernel.stages.begin() + next, copy.stage);
+  schedule.stages.insert(schedule.stages.begin() + next, copy.schedule);
+}
+
 }  // namespace
 
 void AddCacheHints(Schedule& schedule, const Traffic& traffic, const CpuInfo& cpu) {
@@ -117,6 +143,10 @@ void AddCacheHints(Schedule& schedule, const Traffic& traffic, const CpuInfo& cp
     const bool is_output = kernel.buffers[id].role == fusion::KernelBuffer::Role::kOutput;
     const bool is_large = BytesOf(kernel.buffers[id]) > cpu.l2_bytes;
     schedule.is_streamed.push_back(should_stream && is_output && is_large && !kernel.Loads(id));
+  }
+  for (size_t position = 0; position < kernel.stages.size(); ++position) {
+    if (schedule.stages[position].pattern != Pattern::kFilter) continue;
+    StreamFilterThroughTile(schedule, position, cpu);
   }
   for (const Stream& stream : FindStreams(schedule, cpu)) {
     if (!FetchDuringBusiestStage(schedule, stream)) FetchAhead(schedule, stream);

@@ -24,8 +24,8 @@ constexpr int64_t kShortestSide = 8;
 constexpr int64_t kLongestSide = 2048;
 // The side along which the vectors go is a multiple of this.
 constexpr int64_t kWholeVectors = 16;
-// Starting a run elsewhere in memory costs as much as this many bytes of a run in progress.
-constexpr double kRunStartBytes = 128;
+// What a gap between runs costs, in bytes. The next task usually reads it, so prefetches count.
+constexpr double kGapBytes = 128;
 // For a task's cells and results. In a larger box, fewer cells are still in the first-level cache.
 constexpr double kShareOfL2 = 0.15;
 
@@ -62,12 +62,22 @@ std::vector<Side> SidesOf(const ClosedKernel& kernel) {
   return sides;
 }
 
+// Whether the cells lie closer along the last outer axis than along any inner one.
+bool HasVectorsAlongLastSide(const ClosedKernel& kernel) {
+  const Stage& filter = *FilterOf(kernel);
+  const Index cells = fusion::CellsOf(filter).offset;
+  return std::ranges::all_of(filter.inner, [&](const Axis& axis) {
+    return std::abs(cells.Stride(axis.id)) > std::abs(cells.Stride(kernel.outer.back().id));
+  });
+}
+
 class Search {
  public:
   Search(const ClosedKernel& kernel, const CpuInfo& cpu)
       : kernel_(kernel), cpu_(cpu), sides_(SidesOf(kernel)) {
     const Stage& filter = *FilterOf(kernel);
     point_bytes_ = Real(NumPoints(filter.inner) * SizeOf(filter.results.front().dtype));
+    last_granule_ = HasVectorsAlongLastSide(kernel) ? kWholeVectors : 1;
     terms_ = Real(NumPoints(filter.reduced));
   }
 
@@ -84,7 +94,7 @@ class Search {
     }
     Side& side = sides_[position];
     const int64_t extent = side.axis.extent;
-    const int64_t granule = position + 1 == sides_.size() && FillsVectors() ? kWholeVectors : 1;
+    const int64_t granule = position + 1 == sides_.size() ? last_granule_ : 1;
     for (int64_t longest = std::max(kShortestSide, granule); longest <= kLongestSide;
          longest *= 2) {
       side.length = std::min(extent, RoundUp(CeilDiv(extent, CeilDiv(extent, longest)), granule));
@@ -92,8 +102,6 @@ class Search {
       if (side.length == extent) break;
     }
   }
-
-  bool FillsVectors() const { return FilterOf(kernel_)->inner.empty(); }
 
   void Consider() {
     double results = point_bytes_;
@@ -108,7 +116,7 @@ class Search {
       is_whole = is_whole && side.length == side.axis.extent;
       tasks *= Real(CeilDiv(side.axis.extent, side.length)) / Real(side.axis.extent);
     }
-    const double moving = (cells / results + 1) * (1 + kRunStartBytes / run) / kBytesPerCycle;
+    const double moving = (cells / results + 1) * (1 + kGapBytes / run) / kBytesPerCycle;
     const double arithmetic = terms_ / kMulAddsPerCycle / cpu_.vector_bytes;
     const double crowding = std::max(1.0, (cells + results) / (kShareOfL2 * Real(cpu_.l2_bytes)));
     // With few tasks, the last ones leave cores idle.
@@ -123,6 +131,7 @@ class Search {
   const CpuInfo& cpu_;
   std::vector<Side> sides_;
   double point_bytes_;
+  int64_t last_granule_;
   double terms_;
   double least_cost_ = std::numeric_limits<double>::infinity();
   std::vector<Side> best_;
@@ -134,8 +143,10 @@ bool CanBlockForFilter(const ClosedKernel& kernel) { return !SidesOf(kernel).emp
 
 void BlockForFilter(ClosedKernel& kernel, const CpuInfo& cpu) {
   const std::vector<Side> sides = Search(kernel, cpu).Best();
+  auto layout = HasVectorsAlongLastSide(kernel) ? TileLayout::kInterleaved : TileLayout::kStacked;
   for (const Side& side : std::views::reverse(sides)) {
-    MovePiecesInward(kernel, side.axis.id, side.length, TileLayout::kStacked);
+    MovePiecesInward(kernel, side.axis.id, side.length, layout);
+    layout = TileLayout::kStacked;
   }
 }
 

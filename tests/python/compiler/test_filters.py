@@ -100,3 +100,12 @@ def test_depthwise_filters_are_read_along_the_channels(channels, stride):
     convolution = explain(program, x, w, stage="kernels").rpartition("stage")[2]
     assert "reduce by add" in convolution
     assert not re.search(r"\b15\*i", convolution), "neighbouring channels are a whole filter apart"
+
+
+def test_a_sum_over_few_channels_follows():
+    def program(b, x, w):
+        return b.reduce_sum(b.abs(b.conv2d(x, w, paddings=[1, 1], groups=3)), [1])
+
+    x, w = whole_numbers([1, 3, 203, 311]), whole_numbers([3, 1, 3, 3], seed=1)
+    check(program, x, w, tolerance=EQUAL)
+    assert not re.search(r"where mask.* = v", explain(program, x, w, stage="ir"))
