@@ -75,7 +75,8 @@ def test_second_process_compiles_nothing(warm):
 def test_kernels_that_differ_in_the_sign_of_zero_keep_their_results(warm):
     count = len(entries(warm))
     run(warm, 0.0, -0.0, 0.0)
-    assert len(entries(warm)) == 3 * count
+    # One kernel divides each of the three sums. Those that add up parts of a sum are shared.
+    assert len(entries(warm)) == count + 2 * 3
 
 
 @pytest.mark.host_only
@@ -122,10 +123,13 @@ def test_damaged_entries_are_compiled_again(original, warm):
 
 @pytest.mark.host_only
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="CINN_CPU names levels of x86-64")
-def test_another_processor_misses(warm):
-    count = len(entries(warm))
-    run(warm, CINN_CPU="x86-64-v2" if os.environ.get("CINN_CPU") == "x86-64" else "x86-64")
-    assert len(entries(warm)) == 2 * count
+def test_another_processor_misses(original, warm, tmp_path):
+    other = "x86-64-v2" if os.environ.get("CINN_CPU") == "x86-64" else "x86-64"
+    cold = tmp_path / "cold"  # The number of kernels depends on the processor.
+    for folder in (cold, warm):
+        run(folder, CINN_CPU=other)
+    assert entries(cold)
+    assert len(entries(warm)) == len(entries(original)) + len(entries(cold))
 
 
 @pytest.mark.host_only
