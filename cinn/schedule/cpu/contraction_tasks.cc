@@ -8,6 +8,7 @@
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
 #include "cinn/schedule/cpu/contraction_model.h"
+#include "cinn/schedule/cpu/cutoffs.h"
 #include "cinn/schedule/cpu/machine_model.h"
 #include "cinn/schedule/long_reductions.h"
 #include "cinn/schedule/pieces.h"
@@ -88,7 +89,8 @@ class Search {
     const double first_reads = FirstReadCycles();
     for (const TaskExtents& task : options) {
       const double cycles = TaskCycles(task) * WholeTasks(task) + first_reads;
-      const double rank = Time(cycles + WaitingCycles(task) * WholeTasks(task), task);
+      const double waiting = WaitingCycles(task) * WholeTasks(task);
+      const double rank = Time((cycles + waiting) * ShareBeforeCutoffs(kernel_, task), task);
       const Blocking option{task, layout_, {cycles, Time(cycles, task)}, rank};
       best = best ? Better(*std::move(best), option) : option;
     }

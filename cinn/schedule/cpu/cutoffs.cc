@@ -4,6 +4,7 @@
 
 #include "cinn/common/arithmetic.h"
 #include "cinn/fusion/axes.h"
+#include "cinn/schedule/cpu/machine_model.h"
 
 namespace cinn::schedule {
 namespace {
@@ -23,7 +24,8 @@ struct Stop {
   bool operator==(const Stop&) const = default;
 };
 
-std::optional<Stop> StopOfCutoff(const Stage& stage, const Index& cutoff) {
+// How many terms of its reduction the stage needs, at each point of the outer axes.
+std::optional<Index> TermsNeeded(const Stage& stage, const Index& cutoff) {
   if (stage.reduced.size() != 1) return std::nullopt;
   const Axis& axis = stage.reduced.front();
   if (axis.count != axis.extent || !cutoff.IsLinearIn(axis.id) || cutoff.Stride(axis.id) != 1) {
@@ -34,8 +36,15 @@ std::optional<Stop> StopOfCutoff(const Stage& stage, const Index& cutoff) {
     if (!terms.IsLinearIn(inner.id)) return std::nullopt;
     terms = terms.Substitute(inner.id, terms.Stride(inner.id) > 0 ? inner.extent - 1 : 0);
   }
+  return terms;
+}
+
+std::optional<Stop> StopOfCutoff(const Stage& stage, const Index& cutoff) {
+  const std::optional<Index> terms = TermsNeeded(stage, cutoff);
+  if (!terms) return std::nullopt;
+  const Axis& axis = stage.reduced.front();
   const int64_t all = CeilDiv(axis.extent, kPieceLength);
-  const Index pieces = Min((Max(terms, 1) + kPieceLength - 1) / kPieceLength, all);
+  const Index pieces = Min((Max(*terms, 1) + kPieceLength - 1) / kPieceLength, all);
   if (pieces.range().min == all) return std::nullopt;
   return Stop{axis.id, pieces};
 }
@@ -106,7 +115,33 @@ void Cut(ClosedKernel& kernel, Stage& stage, const Stop& stop) {
   axes.insert(axis, pieces);
 }
 
+// The task in the middle stands for them all.
+double ShareBeforeCutoff(const ClosedKernel& kernel, const Stage& stage, const Index& cutoff,
+                         const TaskExtents& task) {
+  std::optional<Index> terms = TermsNeeded(stage, cutoff);
+  if (!terms) return 1;
+  for (const Axis& axis : kernel.outer) {
+    if (!terms->IsLinearIn(axis.id)) return 1;
+    // A task shorter than a piece stops no sooner than its neighbours.
+    const int64_t length = std::min(std::max(task.at(axis.id), kPieceLength), axis.extent);
+    const int64_t first = (axis.extent - length) / 2;
+    const int64_t last = first + length - 1;
+    terms = terms->Substitute(axis.id, terms->Stride(axis.id) > 0 ? last : first);
+  }
+  const int64_t needed = std::max(terms->range().max, kPieceLength);
+  return std::min(1.0, Real(needed) / Real(stage.reduced.front().extent));
+}
+
 }  // namespace
+
+double ShareBeforeCutoffs(const ClosedKernel& kernel, const TaskExtents& task) {
+  for (const Stage& stage : kernel.stages) {
+    for (const fusion::Result& result : stage.results) {
+      if (result.cutoff) return ShareBeforeCutoff(kernel, stage, *result.cutoff, task);
+    }
+  }
+  return 1;
+}
 
 void StopAtCutoffs(ClosedKernel& kernel) {
   std::vector<std::optional<Stop>> stops(kernel.stages.size());

@@ -63,7 +63,7 @@ def test_both_products_and_the_softmax_stop(name):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("queries", [128, 255])
+@pytest.mark.parametrize("queries", [100, 128, 200, 255])
 def test_fewer_queries_stop_too(queries):
     assert loops_that_stop(CAUSAL, *operands(16, queries, 256, 64)) == 4
 
