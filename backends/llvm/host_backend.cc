@@ -20,8 +20,8 @@ std::string Identify(const HostCpu& cpu) {
   // Naming every field makes a new one fail to compile until it is part of the text.
   const auto& [name, features, info] = cpu;
   const auto& [vector_bytes, vector_registers, l1_bytes, l2_bytes, last_level_bytes,
-               min_masked_bytes, has_fast_masked_stores, has_fast_streaming_stores, has_mul_add,
-               has_scale_by_power_of_two] = info;
+               min_masked_bytes, has_fast_masked_stores, has_fast_streaming_stores,
+               follows_long_strides, has_mul_add, has_scale_by_power_of_two] = info;
   const std::vector<int64_t> numbers = {vector_bytes,
                                         vector_registers,
                                         l1_bytes,
@@ -30,6 +30,7 @@ std::string Identify(const HostCpu& cpu) {
                                         min_masked_bytes,
                                         has_fast_masked_stores,
                                         has_fast_streaming_stores,
+                                        follows_long_strides,
                                         has_mul_add,
                                         has_scale_by_power_of_two};
   return Cat("host ", name, " ", Join(features, ""), " ", Join(numbers), "\n");

@@ -102,6 +102,7 @@ HostCpu DetectHostCpu() {
   const llvm::StringRef core = llvm::sys::getHostCPUName();
   cpu.info.has_fast_streaming_stores =
       core != "skylake-avx512" && core != "cascadelake" && core != "cooperlake";
+  cpu.info.follows_long_strides = cpu.name == "znver5";
   // sysconf adds up all the last-level caches of an AMD package, of which a core can use only one.
   ReadCacheSizes("/sys/devices/system/cpu/cpu0/cache", cpu.info);
   return cpu;

@@ -39,6 +39,9 @@ constexpr double kTransposeCyclesPerVector = 6;
 constexpr double kScatteredCycles = 1.5;
 // A load that no prefetcher foresees waits for memory, though a few do so together.
 constexpr double kUnforeseenLoadCycles = 20;
+// More rows than this use a block so often that packing it pays, whatever the prefetcher does.
+constexpr int64_t kMaxThinRows = 16;
+constexpr int64_t kMinLongStrideBytes = 2048;
 constexpr int64_t kMinBlockDepth = 64;
 constexpr int64_t kMinDepthOfTallBlocks = 256;
 constexpr int64_t kMaxBlockDepth = 1024;
@@ -112,7 +115,7 @@ class Option {
     const int64_t least = std::clamp(rows_, kMinBlockDepth, kMinDepthOfTallBlocks);
     const int64_t room = cpu.l2_bytes / (rows_ < kMinDepthOfTallBlocks ? 8 : 4);
     const int64_t deepest = std::clamp(room / (held * element_bytes_), least, kMaxBlockDepth);
-    tile_.block_depth = std::min(depth_, deepest);
+    tile_.block_depth = std::min(depth_, PrefetcherFollowsVectors() ? kMinBlockDepth : deepest);
   }
 
   RegisterTile Evaluate() && {
@@ -248,6 +251,15 @@ class Option {
     return pitch;
   }
 
+  // Whether a thin product's matrix arrives in time if it is read in place, in shallow blocks.
+  // Packing it would take as long as the arithmetic, and could not overlap with it.
+  bool PrefetcherFollowsVectors() const {
+    return cpu_.follows_long_strides && NumPoints(scalars_.axes) <= kMaxThinRows &&
+           contraction_.reduced.size() == 1 && CanReadDirectly(vectors_) &&
+           vectors_.Stride(tile_.column_axis) == 1 &&
+           DepthPitchBytes(vectors_) >= kMinLongStrideBytes;
+  }
+
   // What reading a factor where it is adds to the arithmetic, if each step of the depth needs
   // `step_bytes` of it and a task has `elements` in all.
   double DirectLoss(const Factor& factor, int64_t step_bytes, int64_t elements,
@@ -301,8 +313,10 @@ class Option {
     const bool is_aligned =
         (vectors_.is_constant || (vectors_.is_tile && pitch <= 2 * step_bytes)) &&
         pitch % cpu_.vector_bytes == 0;
-    const double loss = (is_aligned ? 0 : 0.1 * arithmetic) +
-                        DirectLoss(vectors_, step_bytes, columns_ * depth_, arithmetic);
+    double loss = is_aligned ? 0 : 0.1 * arithmetic;
+    if (!PrefetcherFollowsVectors()) {
+      loss += DirectLoss(vectors_, step_bytes, columns_ * depth_, arithmetic);
+    }
     tile_.packs_vectors =
         !CanReadDirectly(vectors_) || vectors_.Stride(tile_.column_axis) != 1 || packing < loss;
     tile_.held_bytes += tile_.block_width * tile_.block_depth * element_bytes_;

@@ -17,6 +17,8 @@ struct CpuInfo {
   // With AVX2, an AMD core takes a dozen cycles for one, and later loads wait for it.
   bool has_fast_masked_stores = false;
   bool has_fast_streaming_stores = true;
+  // Whether its prefetcher keeps ahead of a load whose addresses lie pages apart.
+  bool follows_long_strides = false;
   bool has_mul_add = false;
   bool has_scale_by_power_of_two = false;
 
