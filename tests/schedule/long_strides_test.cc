@@ -1,4 +1,4 @@
-// Runs products of a few rows as a processor whose prefetcher follows long strides would.
+// Schedules for a processor whose prefetcher follows long strides, on any machine.
 #include <gmock/gmock.h>
 
 #include "backends/llvm/host_backend.h"
@@ -73,6 +73,28 @@ TEST(PackingTest, OtherProcessorsPackForFewRowsToo) {
   schedule::CpuInfo other = kFollower;
   other.follows_long_strides = false;
   EXPECT_THAT(ScheduleOf(7, other), HasSubstr("packs"));
+}
+
+// Whether moving the channels last goes through a tile.
+bool UsesTile(const Shape& shape, bool follows_long_strides) {
+  NetBuilder b("channels_last");
+  const Variable x = b.CreateInput(kFloat32, shape, "x");
+  const Variable y = b.Transpose(x, {0, 2, 1});
+  const auto backend = MakeHostBackend(
+      {.vector_bytes = 64, .vector_registers = 32, .follows_long_strides = follows_long_strides});
+  const std::string text = ExplainGraph(ops::Decompose(b.Build(), {x}, {y}), *backend, "schedule");
+  return text.find(", tile") != std::string::npos;
+}
+
+TEST(ChannelsLastTest, ForeseenRunsNeedNoTile) {
+  EXPECT_FALSE(UsesTile({8, 64, 3000}, true));
+  EXPECT_TRUE(UsesTile({8, 64, 3000}, false));
+}
+
+TEST(ChannelsLastTest, RunsFromMemoryNeedATile) { EXPECT_TRUE(UsesTile({80, 64, 3000}, true)); }
+
+TEST(ChannelsLastTest, RunsThatShareCacheSetsNeedATile) {
+  EXPECT_TRUE(UsesTile({8, 64, 3072}, true));
 }
 
 }  // namespace
