@@ -2,9 +2,7 @@
 
 #include "cinn/fusion/cone.h"
 #include "cinn/fusion/filters.h"
-#include "cinn/lower/cpu/memory.h"
 #include "cinn/lower/cpu/patterns.h"
-#include "cinn/lower/values.h"
 
 namespace cinn::lower {
 namespace {
@@ -104,11 +102,7 @@ class FilterEmitter {
   }
 
   ir::Value Evaluate(const fusion::Stage& factor, const Point& term) const {
-    const auto load = [&](const fusion::Access& access) {
-      return Load(builder_, access, term, emitter_.cpu());
-    };
-    const MathFeatures features{emitter_.cpu().has_scale_by_power_of_two};
-    return builder_.Splat(EmitValues(builder_, factor, term, load, features).back(), type_.lanes);
+    return builder_.Splat(emitter_.Evaluate(factor, term).back(), type_.lanes);
   }
 
   const StageEmitter& emitter_;

@@ -28,17 +28,18 @@ const fusion::Axis& StageEmitter::vector_axis() const {
   return inner != nullptr ? *inner : *fusion::FindAxis(stage_.reduced, schedule_.vector_axis);
 }
 
+StageEmitter::Values StageEmitter::Evaluate(const fusion::Stage& cone, const Point& point) const {
+  const auto load = [&](const fusion::Access& access) {
+    return Load(builder_, access, point, cpu_);
+  };
+  return EmitValues(builder_, cone, point, load, MathFeatures{cpu_.has_scale_by_power_of_two});
+}
+
 std::vector<StageEmitter::Values> StageEmitter::Emit(const std::vector<Point>& group) const {
   EmitPrefetches(group);
   std::vector<Values> values(group.size());
-  builder_.Interleave(group.size(), [&](size_t member) {
-    const Point& point = group[member];
-    const auto load = [&](const fusion::Access& access) {
-      return Load(builder_, access, point, cpu_);
-    };
-    values[member] =
-        EmitValues(builder_, stage_, point, load, MathFeatures{cpu_.has_scale_by_power_of_two});
-  });
+  builder_.Interleave(group.size(),
+                      [&](size_t member) { values[member] = Evaluate(stage_, group[member]); });
   for (const fusion::Result& result : stage_.results) {
     if (result.combiner) continue;
     for (size_t member = 0; member < group.size(); ++member) {

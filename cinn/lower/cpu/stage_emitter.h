@@ -23,6 +23,9 @@ class StageEmitter {
   const schedule::CpuInfo& cpu() const { return cpu_; }
   const fusion::Axis& vector_axis() const;
 
+  // `cone` is the stage, or the part of it that gives one value.
+  Values Evaluate(const fusion::Stage& cone, const Point& point) const;
+
   // Computes the values at each point, and stores the results that are not reduced.
   std::vector<Values> Emit(const std::vector<Point>& group) const;
 

@@ -20,7 +20,7 @@ int64_t PieceLength(const Axis& axis, int64_t longest) {
   int64_t divisor = longest;
   while (axis.extent % divisor != 0) --divisor;
   if (axis.count == axis.extent && 3 * divisor < 2 * longest) {
-    const int64_t length = CeilDiv(axis.extent, CeilDiv(axis.extent, longest));
+    const int64_t length = EvenPiece(axis.extent, longest);
     return std::min(longest, length > kMaxBlockSide ? RoundUp(length, kMaxBlockSide) : length);
   }
   return divisor;

@@ -17,7 +17,6 @@ using fusion::Axis;
 using fusion::NumPoints;
 
 // The model's core.
-constexpr double kMulAddLatency = 4;
 constexpr double kLoadsPerCycle = 2;
 constexpr double kInstructionsPerCycle = 4;
 constexpr double kLoopInstructions = 3;
@@ -30,7 +29,6 @@ constexpr double kUnhiddenShareOfStreams = 0.25;
 constexpr double kSlowdownOfMemory = 2;
 constexpr double kShareThatHidesMemory = 0.25;
 constexpr double kRunStartCycles = 24;
-constexpr int64_t kL1WayBytes = 4096;
 constexpr int kUsableL1Ways = 7;
 
 constexpr double kTileStartCycles = 30;
@@ -207,7 +205,7 @@ class Option {
       for (int64_t rows = most; rows > 0 && 2 * rows >= most; --rows) {
         // Lower tiles hide less latency, which their stacked edges do not make up for.
         const int64_t room = rows < most || height % rows == 0 ? 1 : rows / (height % rows);
-        const int64_t edge_planes = CeilDiv(planes_, CeilDiv(planes_, room));
+        const int64_t edge_planes = EvenPiece(planes_, room);
         const double cycles = ShapeCycles(rows, vectors, taps, edge_planes);
         if (cycles >= best) continue;
         best = cycles;
@@ -266,8 +264,7 @@ class Option {
                     double arithmetic) const {
     const int64_t pitch = DepthPitchBytes(factor);
     if (pitch <= 2 * step_bytes) return 0;
-    const bool shares_cache_sets = pitch % (kL1WayBytes / 4) == 0;
-    const double slowdown = shares_cache_sets ? 0.15 : 0.04;
+    const double slowdown = SharesCacheSets(pitch) ? 0.15 : 0.04;
     if (pitch * tile_.block_depth <= cpu_.l2_bytes / 4) return arithmetic * slowdown;
     const double lines = Real(elements * element_bytes_) / kCacheLineBytes;
     return 3 * arithmetic * slowdown + lines * kUnforeseenLoadCycles;

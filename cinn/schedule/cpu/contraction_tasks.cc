@@ -42,7 +42,7 @@ constexpr double kTolerableOverhead = 1.5;
 
 // The length of equal pieces of at most about `longest`, in whole tiles where it is that long.
 int64_t PieceLength(int64_t extent, int64_t longest, const CpuInfo& cpu) {
-  const int64_t length = CeilDiv(extent, CeilDiv(extent, longest));
+  const int64_t length = EvenPiece(extent, longest);
   const auto granule =
       std::min<int64_t>(cpu.vector_bytes, static_cast<int64_t>(std::bit_floor<uint64_t>(longest)));
   return std::min(extent, longest >= kSides[0] ? RoundUp(length, granule) : length);

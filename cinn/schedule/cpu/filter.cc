@@ -19,7 +19,7 @@ constexpr int kMaxVectors = 8;
 // Bounds the code of a tile.
 constexpr int kMaxProducts = 112;
 // Fewer sums than this wait for each other.
-constexpr double kSumsInFlight = 8;
+constexpr double kSumsInFlight = kMulAddLatency * kMulAddsPerCycle;
 // Of the time to load, since loads and arithmetic overlap.
 constexpr double kUnhiddenShare = 0.3;
 constexpr double kStepCost = 3;
@@ -126,8 +126,7 @@ double PlanFilter(const Stage& stage, const FilterLoads& loads, StageSchedule& s
   for (const Axis& row : RowAxes(stage, schedule.vector_axis)) {
     for (const Axis& tap : stage.reduced) {
       const Option option(stage, loads, schedule, row, tap);
-      const int64_t even_share = CeilDiv(tap.extent, CeilDiv(tap.extent, kMaxTaps));
-      option.TryShapes(static_cast<int>(even_share), registers, best);
+      option.TryShapes(static_cast<int>(EvenPiece(tap.extent, kMaxTaps)), registers, best);
       option.TryShapes(1, registers, best);
     }
   }

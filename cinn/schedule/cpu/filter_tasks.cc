@@ -97,7 +97,7 @@ class Search {
     const int64_t granule = position + 1 == sides_.size() ? last_granule_ : 1;
     for (int64_t longest = std::max(kShortestSide, granule); longest <= kLongestSide;
          longest *= 2) {
-      side.length = std::min(extent, RoundUp(CeilDiv(extent, CeilDiv(extent, longest)), granule));
+      side.length = std::min(extent, RoundUp(EvenPiece(extent, longest), granule));
       TryLengths(position + 1);
       if (side.length == extent) break;
     }

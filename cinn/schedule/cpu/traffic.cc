@@ -17,8 +17,6 @@ using fusion::TypedAccess;
 constexpr double kRunStartBytes = 256;
 constexpr double kForeseenRunStartBytes = 32;
 constexpr int64_t kMaxForeseenRuns = 128;  // In a task.
-// Runs that lie a multiple of this apart share few cache sets, and so evict each other.
-constexpr int64_t kConflictingStrideBytes = 1024;
 
 // The elements that the loops go through with no gap larger than a cache line.
 int64_t RunLength(const TypedAccess& access, std::vector<Axis> loops) {
@@ -37,40 +35,36 @@ int64_t RunLength(const TypedAccess& access, std::vector<Axis> loops) {
 
 // Whether the prefetcher has each run ready. It hides the last-level cache's latency, not memory's.
 bool AreRunsForeseen(const ClosedKernel& kernel, const TypedAccess& access,
-                     const std::vector<Axis>& loops, const CpuInfo& cpu) {
+                     const std::vector<Axis>& loops, int64_t run, const CpuInfo& cpu) {
   if (!cpu.follows_long_strides || access.is_gathered) return false;
   const auto has_conflicts = [&](const Axis& axis) {
     const int64_t stride = access.offset.Stride(axis.id) * SizeOf(access.dtype);
-    return stride != 0 && stride % kConflictingStrideBytes == 0;
+    return stride != 0 && SharesCacheSets(stride);
   };
   int64_t bytes = 0;
   for (const fusion::KernelBuffer& buffer : kernel.buffers) bytes += BytesOf(buffer);
-  const int64_t runs = PointsTouched(access.offset, loops) / RunLength(access, loops);
+  const int64_t runs = PointsTouched(access.offset, loops) / run;
   return bytes <= cpu.last_level_bytes && runs <= kMaxForeseenRuns &&
          std::ranges::none_of(loops, has_conflicts);
 }
 
 // A run costs nothing to start if it is the task's only one and the next task continues it.
-double SlowdownFromRuns(const ClosedKernel& kernel, const Stage& stage, const TypedAccess& access,
-                        const CpuInfo& cpu) {
-  const std::vector<Axis> loops = stage.loops();
-  const int64_t run = RunLength(access, loops);
+double SlowdownFromRuns(const ClosedKernel& kernel, const TypedAccess& access,
+                        const std::vector<Axis>& loops, int64_t run, const CpuInfo& cpu) {
   const bool continues =
       kernel.outer.empty() || std::abs(access.offset.Stride(kernel.outer.back().id)) <= run;
   if (run >= PointsTouched(access.offset, loops) && continues) return 1;
   const int64_t bytes = std::max<int64_t>(run * SizeOf(access.dtype), kCacheLineBytes / 2);
   const double start =
-      AreRunsForeseen(kernel, access, loops, cpu) ? kForeseenRunStartBytes : kRunStartBytes;
+      AreRunsForeseen(kernel, access, loops, run, cpu) ? kForeseenRunStartBytes : kRunStartBytes;
   return 1 + start / static_cast<double>(bytes);
 }
 
 // Memory moves whole lines, so a task that skips elements moves those too. A load loses nothing
 // if the next task needs them, and finds them in the cache. That task may run on another core,
 // though, which would take the lines away from a store.
-double SlowdownFromGaps(const ClosedKernel& kernel, const Stage& stage, const TypedAccess& access,
-                        const CpuInfo& cpu) {
-  const std::vector<Axis> loops = stage.loops();
-  const int64_t run = RunLength(access, loops);
+double SlowdownFromGaps(const ClosedKernel& kernel, const TypedAccess& access,
+                        const std::vector<Axis>& loops, int64_t run, const CpuInfo& cpu) {
   std::vector<Axis> in_run;
   std::ranges::copy_if(loops, std::back_inserter(in_run), [&](const Axis& axis) {
     return std::abs(access.offset.Stride(axis.id)) < run;
@@ -118,9 +112,11 @@ Traffic MeasureTraffic(const ClosedKernel& kernel, const CpuInfo& cpu) {
   const auto cycles_of = [&](const Stage& stage, const TypedAccess& access) {
     const double bytes = bytes_of(stage, access);
     if (bytes <= static_cast<double>(cpu.l1_bytes)) return bytes / kBytesPerCycle;
+    const std::vector<Axis> loops = stage.loops();
+    const int64_t run = RunLength(access, loops);
     return bytes / kBytesPerCycle *
-           std::max(SlowdownFromRuns(kernel, stage, access, cpu),
-                    SlowdownFromGaps(kernel, stage, access, cpu));
+           std::max(SlowdownFromRuns(kernel, access, loops, run, cpu),
+                    SlowdownFromGaps(kernel, access, loops, run, cpu));
   };
   Traffic traffic{.bytes = SumOfMaxima(kernel, bytes_of), .cycles = SumOfMaxima(kernel, cycles_of)};
   traffic.has_short_runs = traffic.cycles > 1.5 * traffic.bytes / kBytesPerCycle;

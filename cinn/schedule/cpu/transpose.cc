@@ -40,7 +40,7 @@ VectorizedStage ScheduleCopy(const Stage& copy, const CpuInfo& cpu) {
 // Equal pieces of at most `longest`, in whole blocks. The model counts a short last piece in full.
 int64_t PieceLength(const ClosedKernel& kernel, int id, int64_t longest) {
   const int64_t extent = fusion::FindAxis(kernel.outer, id)->extent;
-  return RoundUp(CeilDiv(extent, CeilDiv(extent, longest)), kMaxBlockSide);
+  return RoundUp(EvenPiece(extent, longest), kMaxBlockSide);
 }
 
 std::vector<VectorizedStage> StageAll(ClosedKernel& kernel, const std::vector<Operand>& operands,
