@@ -7,6 +7,7 @@
 #include "cinn/frontend/net_builder.h"
 #include "cinn/ops/decompose.h"
 #include "cinn/schedule/cpu/cpu_info.h"
+#include "tests/support/tensors.h"
 
 namespace cinn {
 namespace {
@@ -27,12 +28,6 @@ class StreamedFilterTest : public testing::TestWithParam<bool> {
     const int64_t pixel = row * kSide + column;
     return has_channels_last() ? pixel * kChannels + channel : channel * kSide * kSide + pixel;
   }
-  static Tensor Remainders(const Shape& shape, int divisor) {
-    const Tensor tensor({kFloat32, shape});
-    int count = 0;
-    for (float& element : tensor.elements<float>()) element = static_cast<float>(count++ % divisor);
-    return tensor;
-  }
 
   // With 3 x 3 filters, and a padding of 1.
   static std::vector<float> Convolve(std::span<const float> x, std::span<const float> w) {
@@ -50,8 +45,8 @@ class StreamedFilterTest : public testing::TestWithParam<bool> {
 };
 
 TEST_P(StreamedFilterTest, ACopyStreamsTheSums) {
-  const Tensor image = Remainders(ShapeOf(1, kChannels, kSide), 101);
-  const Tensor filters = Remainders(ShapeOf(kChannels, 1, 3), 7);
+  const Tensor image = test::Remainders(ShapeOf(1, kChannels, kSide), 101);
+  const Tensor filters = test::Remainders(ShapeOf(kChannels, 1, 3), 7);
   NetBuilder b("depthwise");
   const Variable x = b.CreateInput(kFloat32, image.shape(), "x");
   const Variable y = b.Conv2d(x, b.Constant(filters), {1, 1}, {1, 1}, {1, 1}, kChannels,

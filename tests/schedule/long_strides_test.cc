@@ -7,6 +7,7 @@
 #include "cinn/frontend/net_builder.h"
 #include "cinn/ops/decompose.h"
 #include "cinn/schedule/cpu/cpu_info.h"
+#include "tests/support/tensors.h"
 
 namespace cinn {
 namespace {
@@ -33,14 +34,6 @@ std::string ScheduleOf(int64_t rows, const schedule::CpuInfo& cpu) {
   return ExplainGraph(Product(rows), *MakeHostBackend(cpu), "schedule");
 }
 
-// Small whole numbers, so that sums are exact in any order.
-Tensor Remainders(const Shape& shape, int divisor) {
-  const Tensor tensor({kFloat32, shape});
-  int count = 0;
-  for (float& element : tensor.elements<float>()) element = static_cast<float>(count++ % divisor);
-  return tensor;
-}
-
 std::vector<float> Multiply(std::span<const float> x, std::span<const float> w) {
   std::vector<float> y(x.size() / kDepth * kColumns);
   for (int64_t at = 0; at < y.size(); ++at) {
@@ -55,8 +48,8 @@ class ThinProductTest : public testing::TestWithParam<int64_t> {};
 
 TEST_P(ThinProductTest, ReadsTheMatrixInPlace) {
   const int64_t rows = GetParam();
-  const Tensor x = Remainders({rows, kDepth}, 17);
-  const Tensor w = Remainders({kDepth, kColumns}, 101);
+  const Tensor x = test::Remainders({rows, kDepth}, 17);
+  const Tensor w = test::Remainders({kDepth, kColumns}, 101);
 
   EXPECT_THAT(ScheduleOf(rows, kFollower), Not(HasSubstr("packs")));
   const Executable product(CompileGraph(Product(rows), *MakeHostBackend(kFollower)), {"x", "w"});

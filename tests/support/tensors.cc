@@ -33,6 +33,10 @@ Tensor Iota(const Shape& shape, DType dtype) {
   return Generate({dtype, shape}, [](int64_t offset) { return offset; });
 }
 
+Tensor Remainders(const Shape& shape, int divisor) {
+  return Generate({kFloat32, shape}, [&](int64_t offset) { return offset % divisor; });
+}
+
 Tensor RandomNormal(const Shape& shape, double scale, int seed, DType dtype) {
   std::mt19937_64 engine(seed);
   std::normal_distribution<double> normal;

@@ -21,6 +21,9 @@ Tensor Generate(const TensorType& type, const std::function<Scalar(int64_t offse
 // 0, 1, 2... in row-major order.
 Tensor Iota(const Shape& shape, DType dtype = kFloat32);
 
+// The offsets' remainders: small whole numbers, whose sums are exact in any order.
+Tensor Remainders(const Shape& shape, int divisor);
+
 // The same seed gives the same values.
 Tensor RandomNormal(const Shape& shape, double scale = 1, int seed = 1, DType dtype = kFloat32);
 

@@ -13,7 +13,7 @@ from compiler.test_host_contractions import whole_numbers
 from support.compare import EQUAL
 from support.processes import run_python
 from support.processors import OLDER_LEVELS
-from support.programs import check, record
+from support.programs import check, explain, record
 
 pytestmark = pytest.mark.host_only
 
@@ -46,11 +46,6 @@ def depthwise(name, layout, dtype="float32"):
     return program, x, w
 
 
-def explain(program, *arrays, stage):
-    built, signature = record(program, *arrays)
-    return cinn.explain(built, **signature, stage=stage)
-
-
 @each_layout
 @pytest.mark.parametrize("name", FILTERS)
 @pytest.mark.parametrize("dtype", ["float32", "float64", "float16"])
@@ -73,7 +68,7 @@ def test_results_on_older_instruction_sets(level):
 @each_layout
 @pytest.mark.parametrize("name", FILTERS)
 def test_sums_stay_in_register_tiles(name, layout):
-    assert re.search(r"stage \d+: filter", explain(*depthwise(name, layout), stage="schedule"))
+    assert re.search(r"stage \d+: filter", explain("schedule", *depthwise(name, layout)))
 
 
 @each_layout
@@ -97,7 +92,7 @@ def test_depthwise_filters_are_read_along_the_channels(channels, stride):
 
     x, w = whole_numbers([2, 19, 13, channels]), whole_numbers([channels, 3, 5, 1], seed=1)
     check(program, x, w, tolerance=EQUAL)
-    convolution = explain(program, x, w, stage="kernels").rpartition("stage")[2]
+    convolution = explain("kernels", program, x, w).rpartition("stage")[2]
     assert "reduce by add" in convolution
     assert not re.search(r"\b15\*i", convolution), "neighbouring channels are a whole filter apart"
 
@@ -108,4 +103,4 @@ def test_a_sum_over_few_channels_follows():
 
     x, w = whole_numbers([1, 3, 203, 311]), whole_numbers([3, 1, 3, 3], seed=1)
     check(program, x, w, tolerance=EQUAL)
-    assert not re.search(r"where mask.* = v", explain(program, x, w, stage="ir"))
+    assert not re.search(r"where mask.* = v", explain("ir", program, x, w))

@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pytest
 
-import cinn
 from support.compare import rounding_tolerance
-from support.programs import check, compile_program, record
+from support.programs import check, compile_program, explain
 from support.samples import uniform, whole_numbers
 
 IMAGE_BORDER = [0, 0, 0, 0, 1, 1, 1, 1]
@@ -25,11 +24,6 @@ def rotary(b, x, cos, sin):
     first, second = b.split(x, [2], -1)
     turned = b.concat([b.negative(second), first], -1)
     return b.add(b.multiply(turned, sin), b.multiply(x, cos))
-
-
-def explain(stage, program, *arrays):
-    built, signature = record(program, *arrays)
-    return cinn.explain(built, **signature, stage=stage)
 
 
 ONE_KERNEL = {

@@ -3,19 +3,13 @@
 import numpy as np
 import pytest
 
-import cinn
 from support.compare import EQUAL
 from support.convolutions import Convolution
 from support.emulator import is_emulated
-from support.programs import check, record
+from support.programs import check, explain
 from support.samples import whole_numbers
 
 pytestmark = pytest.mark.cuda
-
-
-def explain(stage, program, *arrays):
-    built, signature = record(program, *arrays)
-    return cinn.explain(built, **signature, stage=stage)
 
 
 def check_with_schedule(wanted, program, *arrays):

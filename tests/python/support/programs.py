@@ -33,6 +33,11 @@ def compile_program(program, *arrays):
     return cinn.compile(built, **signature)
 
 
+def explain(stage, program, *arrays):
+    built, signature = record(program, *arrays)
+    return cinn.explain(built, **signature, stage=stage)
+
+
 def run(program, *arrays):
     """Return the list of the program's results, which must have the shapes that it declares."""
     built, signature = record(program, *arrays)
