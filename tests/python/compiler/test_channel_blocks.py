@@ -11,7 +11,7 @@ import pytest
 import cinn
 from cinn.common import DefaultHostTarget
 from support.compare import EQUAL
-from support.programs import check, record
+from support.programs import check, explain
 from support.samples import whole_numbers
 
 
@@ -114,8 +114,7 @@ def test_results(layer):
 
 def keeps_blocks(layer):
     """In the plain order, the last convolution's taps along a row read neighbouring elements."""
-    built, signature = record(between_convolutions(layer), X)
-    kernels = cinn.explain(built, **signature, stage="kernels")
+    kernels = explain("kernels", between_convolutions(layer), X)
     stage = kernels.rpartition(" contracting ")[2].partition("reduce by")[0]
     tap = re.findall(r"(i\d+) < 3", stage.partition(" where ")[0])[-1]
     offsets = re.findall(r"= b\d+\[(.*)\]", stage)

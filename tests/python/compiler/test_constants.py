@@ -10,7 +10,7 @@ import cinn
 from cinn import _core
 from support.compare import EQUAL
 from support.processes import status_bytes
-from support.programs import check, compile_program, record, run
+from support.programs import check, compile_program, explain, run
 from support.samples import whole_numbers
 
 # Columns that make panels of each width, and some that no width divides.
@@ -98,8 +98,7 @@ def test_ops_on_constants_leave_no_kernel():
 @pytest.mark.host_only
 def test_a_product_reads_constant_weights_without_packing_them():
     def schedule(program, *arrays):
-        built, signature = record(program, *arrays)
-        return cinn.explain(built, **signature, stage="schedule")
+        return explain("schedule", program, *arrays)
 
     x, w = whole_numbers("float32", [256, 512]), whole_numbers("float32", [1024, 512])
     assert "pack" in schedule(lambda b, x, w: b.matmul(x, w, False, True), x, w)
@@ -116,8 +115,7 @@ def test_one_array_recorded_twice_is_one_constant():
 
     x = whole_numbers("float32", [9, 128])
     check(program, x, tolerance=EQUAL)
-    built, signature = record(program, x)
-    assert cinn.explain(built, **signature, stage="primitives").count("= contract") == 2
+    assert explain("primitives", program, x).count("= contract") == 2
 
 
 def test_a_value_far_larger_than_its_constants_is_not_stored():

@@ -10,7 +10,7 @@ import cinn
 from support.compare import EQUAL
 from support.processes import run_python
 from support.processors import OLDER_LEVELS
-from support.programs import check, compile_program, record
+from support.programs import check, compile_program, explain, record
 
 pytestmark = pytest.mark.host_only
 
@@ -162,8 +162,7 @@ def test_constant_factor_gives_one_row_of_sums():
 
     w = whole_numbers((200, 50), "float16")
     check(program, w, tolerance=EQUAL)
-    built, signature = record(program, w)
-    assert "float32[1, 1, 50] = contract" in cinn.explain(built, **signature, stage="primitives")
+    assert "float32[1, 1, 50] = contract" in explain("primitives", program, w)
 
 
 def test_product_of_a_fused_operand_stays_in_register_tiles():

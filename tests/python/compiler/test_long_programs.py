@@ -7,7 +7,7 @@ import pytest
 
 import cinn
 import scaling
-from support.programs import check, record
+from support.programs import check, explain
 from support.samples import whole_numbers
 from support.targets import chosen_target
 
@@ -43,8 +43,7 @@ def test_the_parts_of_a_split_share_their_code(dtype):
 
     width = 48 // np.dtype(dtype).itemsize  # Every fourth part is aligned alike.
     x = whole_numbers(dtype, [3, 40 * width], -100, 100)
-    built, signature = record(program, x)
-    assert len(set(kernels_in(cinn.explain(built, **signature, stage="ir")))) == 4
+    assert len(set(kernels_in(explain("ir", program, x)))) == 4
     check(program, x)
 
 

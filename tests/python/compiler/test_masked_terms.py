@@ -5,10 +5,9 @@ import re
 import numpy as np
 import pytest
 
-import cinn
 from support.attention import CAUSAL, attention, where
 from support.compare import assert_matches, rounding_tolerance
-from support.programs import check, evaluate, record, run
+from support.programs import check, evaluate, explain, run
 from support.samples import uniform
 
 # A count of pieces that the task decides, and then a piece of 64 keys.
@@ -21,8 +20,7 @@ def operands(heads, queries, keys, features=9, dtype="float32"):
 
 
 def schedule(program, *arrays):
-    built, signature = record(program, *arrays)
-    return cinn.explain(built, **signature, stage="schedule")
+    return explain("schedule", program, *arrays)
 
 
 def loops_that_stop(program, *arrays):

@@ -6,9 +6,8 @@ The data is small whole numbers, so sums are exact in any order.
 import numpy as np
 import pytest
 
-import cinn
 from support.compare import EQUAL
-from support.programs import check, record, run
+from support.programs import check, explain, run
 from support.samples import whole_numbers
 
 # The image, the filters, and the strides, paddings and dilations.
@@ -80,5 +79,4 @@ def test_a_padding_of_ones_counts():
 
 @pytest.mark.host_only
 def test_the_kernel_knows_of_the_padding():
-    built, signature = record(convolve(W), X)
-    assert "< 0 and" in cinn.explain(built, **signature, stage="kernels")
+    assert "< 0 and" in explain("kernels", convolve(W), X)

@@ -5,11 +5,10 @@ import re
 import numpy as np
 import pytest
 
-import cinn
 from support.compare import EQUAL
 from support.processes import run_python
 from support.processors import can_run
-from support.programs import check, record
+from support.programs import check, explain
 
 pytestmark = [
     pytest.mark.host_only,
@@ -35,8 +34,7 @@ def check_convolution(name):
         return b.conv2d(x, b.constant(w), [stride, stride], [padding, padding])
 
     check(program, x, tolerance=EQUAL)
-    built, signature = record(program, x)
-    blocks = re.split(r"(?m)^\.LBB|^\tj", cinn.explain(built, **signature, stage="asm"))
+    blocks = re.split(r"(?m)^\.LBB|^\tj", explain("asm", program, x))
     loops = "".join(block for block in blocks if "vfmadd" in block)
     # The other two forms overwrite a factor.
     assert set(re.findall(r"vfmadd(\d+)ps", loops)) == {"231"}

@@ -7,7 +7,7 @@ import pytest
 
 import cinn
 from support.compare import assert_matches, rounding_tolerance
-from support.programs import check, evaluate, record, run
+from support.programs import check, evaluate, explain, record, run
 from support.samples import uniform
 
 KEYS = 301
@@ -18,8 +18,7 @@ def weigh(b, scores, v):
 
 
 def primitives(program, *arrays):
-    built, signature = record(program, *arrays)
-    return cinn.explain(built, **signature, stage="primitives")
+    return explain("primitives", program, *arrays)
 
 
 def is_folded(program, *arrays):

@@ -5,15 +5,13 @@ import re
 import numpy as np
 import pytest
 
-import cinn
-from support.programs import record
+from support.programs import explain
 
 pytestmark = pytest.mark.cuda
 
 
 def ptx_of(program, *arrays):
-    built, signature = record(program, *arrays)
-    return cinn.explain(built, **signature, stage="ptx")
+    return explain("ptx", program, *arrays)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "float64"])

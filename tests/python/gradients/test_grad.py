@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-import cinn
 from cinn.frontend import NetBuilder
 from support.compare import EQUAL, assert_matches
-from support.programs import compile_program, record, run
+from support.programs import compile_program, explain, record, run
 
 # What is recorded does not depend on the target.
 pytestmark = pytest.mark.host_only
@@ -197,8 +196,7 @@ def test_layer_norm_computes_its_statistics_once():
         return [y, *b.grad(y, [x, scale], dy)]
 
     rows = np.empty([512, 300], np.float16)
-    built, signature = record(program, rows, rows[0], rows)
-    assert cinn.explain(built, **signature, stage="kernels").count("sqrt(") == 1
+    assert explain("kernels", program, rows, rows[0], rows).count("sqrt(") == 1
 
 
 def test_square_needs_no_pow_but_keeps_its_exponent():
@@ -209,5 +207,4 @@ def test_square_needs_no_pow_but_keeps_its_exponent():
 
     # The derivative of y * x^(y - 1) with respect to y is 1 at x = 1.
     assert_gives(program, [np.ones(3)], [np.full(3, 2.0), np.array([3.0])])
-    built, signature = record(lambda b, x: program(b, x)[0], X)
-    assert "pow(" not in cinn.explain(built, **signature, stage="kernels")
+    assert "pow(" not in explain("kernels", lambda b, x: program(b, x)[0], X)

@@ -6,10 +6,9 @@ import re
 import numpy as np
 import pytest
 
-import cinn
 from support.compare import EQUAL, Tolerance
 from support.convolutions import CONVOLUTIONS, DIRECTIONS, Convolution, random_convolution
-from support.programs import check, compile_program, record, run
+from support.programs import check, compile_program, explain, record, run
 from support.samples import uniform, whole_numbers
 
 LAYOUTS = ["NCHW", "NHWC"]
@@ -146,8 +145,7 @@ def test_data_gradient_multiplies_by_no_inserted_zeros(size, stride):
     shapes = [[1, 2, extent, extent], [2, 2, size, size], [1, 2, 41, 41]]
     arrays = [np.zeros(shape, "float32") for shape in shapes]
     case = Convolution(*shapes[:2], {"strides": [stride, stride]})
-    built, signature = record(case.program(arrays, directions=["backward_data"]), *arrays)
-    listing = cinn.explain(built, **signature, stage="primitives")
+    listing = explain("primitives", case.program(arrays, directions=["backward_data"]), *arrays)
     factors = re.findall(r"= contract (%\d+),", listing)
     domains = [re.search(rf"{factor}: float32\[(.*?)\]", listing)[1] for factor in factors]
     products = sum(math.prod(map(int, domain.split(","))) for domain in domains)

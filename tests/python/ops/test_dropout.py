@@ -9,7 +9,7 @@ import cinn
 from support.bits import assert_same_bits, check_bits
 from support.compare import assert_matches
 from support.dtypes import FLOATS
-from support.programs import check, compile_program, record, run
+from support.programs import check, compile_program, explain, record, run
 from support.reference.random import wide_philox
 from support.samples import hard_values, uniform
 
@@ -207,8 +207,7 @@ def test_bias_dropout_and_residual_are_one_kernel(shape, results):
 
 def test_the_backward_pass_does_not_run_the_generator_again():
     def multiplications(program):
-        built, signature = record(program, np.empty([64, 128], np.float32))
-        return cinn.explain(built, **signature, stage="kernels").count(str(0xD2511F53))
+        return explain("kernels", program, np.empty([64, 128], np.float32)).count(str(0xD2511F53))
 
     def forward_and_backward(b, x):
         out, _ = b.dropout(x, 0.2)

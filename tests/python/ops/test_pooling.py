@@ -5,11 +5,10 @@ import re
 import numpy as np
 import pytest
 
-import cinn
 from support.compare import EQUAL, rounding_tolerance
 from support.dtypes import FLOATS
 from support.pooling_cases import POOLINGS, images
-from support.programs import check, evaluate, record
+from support.programs import check, evaluate, explain, record
 from support.samples import uniform
 
 
@@ -124,8 +123,7 @@ def listing(stage, size, **keywords):
             results += [b.pool2d_grad(x, y, dy, pooling_type, **keywords) for dy in (y, b.abs(y))]
         return results
 
-    built, signature = record(program, np.empty([1, 1, size, size], "float32"))
-    return cinn.explain(built, **signature, stage=stage)
+    return explain(stage, program, np.empty([1, 1, size, size], "float32"))
 
 
 @pytest.mark.parametrize(
